@@ -24,7 +24,7 @@ from rvc_verify.kernel.binders import (
     is_mean,
     parts_of,
 )
-from rvc_verify.kernel.values import ONE, ZERO, Atom, Rejected, Value, constant, factored, variable
+from rvc_verify.kernel.values import ONE, ZERO, Atom, Rejected, Value, constant, factored, remembered, variable
 from rvc_verify.language import NEGATE, OPERATORS, App, Binder, Num, Sort, Term, Var, definition, is_random
 from rvc_verify.language.operators import AND, COORDINATES, INFINITY, NOT, OR
 from rvc_verify.language.terms import PLAIN, is_family
@@ -146,6 +146,7 @@ def expandable(x: Value, k: int) -> bool:
     return True
 
 
+@remembered
 def power(x: Value, y: Value) -> Value:
     if x == ONE or y == ZERO:
         return ONE
@@ -332,6 +333,11 @@ def evaluate(
 ) -> Value:
     """The value of a term, with `point` put for its variables, and `point["f()"]` for every call of the symbol f."""
 
+    if isinstance(term, Var):
+        return point[term.name] if term.name in point else variable(term.name, term.sort)
+    if isinstance(term, Num):
+        return constant(fmpq(*term.value.as_integer_ratio()))
+
     def value(part: Term, at: Mapping[str, Value] = point, is_guarded: bool = guarded) -> Value:
         return evaluate(part, at, demand, is_guarded, mean)
 
@@ -354,10 +360,6 @@ def evaluate(
         return apply(op, *args, detail=body)
 
     match term:
-        case Num(number):
-            return constant(fmpq(number.numerator, number.denominator))
-        case Var(name):
-            return point[name] if name in point else variable(name, term.sort)
         case Binder():
             parts = parts_of(term)
             return sum((bound(op, limits, (body,), term.index) * sign for sign, op, limits, body in parts), ZERO)

@@ -17,6 +17,7 @@ from rvc_verify.language.terms import PLAIN, Sort
 
 MAX_WORK = 2_000_000  # pairs of monomials in one product
 FEW_PRODUCTS = 4  # so few are likely to have been added up before
+SHORT_BITS = 64  # of a number that is worth remembering
 MAX_KEY = 1000  # characters; spelt out, the key of a maximum would double with each argument
 
 
@@ -47,7 +48,7 @@ class Atom:
     def __init__(self, op: str, args: tuple["Value", ...] = (), detail: Any = "", sort: Sort = PLAIN) -> None:
         self.op, self.args, self.detail = op, args, detail
         self.sort: Sort = getattr(detail, "sort", sort)
-        self.key = f"{op}<{detail}>{self.sort}({';'.join(arg.key for arg in args)})"
+        self.key = f"{op}<{detail}>{self.sort}({';'.join([arg.key for arg in args])})"
         if len(self.key) > MAX_KEY:
             self.key = self.key[: MAX_KEY // 4] + hashlib.sha256(self.key.encode()).hexdigest()
         self.height: int = 1 + max((atom.height for arg in args for atom in arg.atoms), default=0)
@@ -65,12 +66,18 @@ class Atom:
 
     @cached_property
     def value(self) -> "Value":
-        return Value((self,), ring(1).gen(0), ring(1).constant(1))
+        return Value((self,), ring(1).gen(0), unit(1))
 
 
 @lru_cache(maxsize=2000)
 def ring(count: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(("a", count), "lex")
+
+
+@lru_cache(maxsize=2000)
+def unit(count: int) -> fmpq_mpoly:
+    """The polynomial 1 in so many atoms."""
+    return ring(count).constant(1)
 
 
 def remembered(operation: Callable[..., "Value"]) -> Callable[..., "Value"]:
@@ -84,22 +91,26 @@ class Value:
 
     def __init__(self, atoms: tuple[Atom, ...], num: fmpq_mpoly, den: fmpq_mpoly) -> None:
         self.atoms, self.num, self.den = atoms, num, den
+        self.rational: fmpq | None = None if atoms else num.leading_coefficient()
 
     @staticmethod
     def reduced(atoms: tuple[Atom, ...], num: fmpq_mpoly, den: fmpq_mpoly) -> "Value":
         if den.is_zero():
             raise Rejected("division by zero")
         if not den.is_one():
-            common = num.gcd(den)
-            common *= den.leading_coefficient() / common.leading_coefficient()
-            num, den = num / common, den / common
+            if not (common := num.gcd(den)).is_one():
+                num, den = num / common, den / common
+            if (leading := den.leading_coefficient()) != 1:
+                num, den = num / leading, den / leading
+        if den.is_one() and num.is_constant():
+            return constant(num.leading_coefficient())
         degrees = num.degrees() if den.is_one() else tuple(map(max, num.degrees(), den.degrees()))
-        if not atoms or min(degrees) > 0:
+        if all(degrees):
             return Value(atoms, num, den)
-        used = [i for i, degree in enumerate(degrees) if degree > 0]
+        used = [i for i, degree in enumerate(degrees) if degree]
         smaller, places = ring(len(used)), {old: new for new, old in enumerate(used)}
-        num, den = num.project_to_context(smaller, places), den.project_to_context(smaller, places)
-        return Value(tuple(atoms[i] for i in used), num, den)
+        den = unit(len(used)) if den.is_one() else den.project_to_context(smaller, places)
+        return Value(tuple([atoms[i] for i in used]), num.project_to_context(smaller, places), den)
 
     def over(self, atoms: tuple[Atom, ...]) -> tuple[fmpq_mpoly, fmpq_mpoly]:
         """Numerator and denominator in a ring with more atoms."""
@@ -107,32 +118,63 @@ class Value:
             return self.num, self.den
         larger = ring(len(atoms))
         if not self.atoms:
-            return larger.constant(self.rational), larger.constant(1)
+            return larger.constant(self.rational), unit(len(atoms))
         keys = {atom.key: i for i, atom in enumerate(atoms)}
         places = {i: keys[atom.key] for i, atom in enumerate(self.atoms)}
-        den = larger.constant(1) if self.den.is_one() else self.den.project_to_context(larger, places)
+        den = unit(len(atoms)) if self.den.is_one() else self.den.project_to_context(larger, places)
         return self.num.project_to_context(larger, places), den
 
-    def aligned(self, other: "Operand") -> tuple[tuple[Atom, ...], fmpq_mpoly, fmpq_mpoly, fmpq_mpoly, fmpq_mpoly]:
+    def operand(self, other: "Operand") -> "Value":
         other = other if isinstance(other, Value) else constant(other)
         if (len(self.num) + len(self.den)) * (len(other.num) + len(other.den)) > MAX_WORK:
             raise Rejected("a term is too large to expand")
-        alike = not self.atoms or not other.atoms or self.atoms == other.atoms
-        atoms = (self.atoms or other.atoms) if alike else ordered(self.atoms + other.atoms)
+        return other
+
+    def aligned(self, other: "Value") -> tuple[tuple[Atom, ...], fmpq_mpoly, fmpq_mpoly, fmpq_mpoly, fmpq_mpoly]:
+        atoms = ordered(self.atoms + other.atoms)
         return (atoms, *self.over(atoms), *other.over(atoms))
+
+    # Adding a number, or multiplying by one that is not 0, makes no common factor and cancels no atom.
+
+    def shifted(self, number: fmpq) -> "Value":
+        if self.rational is not None:
+            return constant(self.rational + number)
+        return Value(self.atoms, self.num + self.den * number, self.den) if number else self
+
+    def scaled(self, number: fmpq) -> "Value":
+        if self.rational is not None:
+            return constant(self.rational * number)
+        if not number:
+            return ZERO
+        return self if number == 1 else Value(self.atoms, self.num * number, self.den)
 
     @remembered
     def __add__(self, other: "Operand") -> "Value":
+        other = self.operand(other)
+        if other.rational is not None:
+            return self.shifted(other.rational)
+        if self.rational is not None:
+            return other.shifted(self.rational)
         atoms, a, b, c, d = self.aligned(other)
         return Value.reduced(atoms, a + c, b) if b == d else Value.reduced(atoms, a * d + c * b, b * d)
 
     @remembered
     def __mul__(self, other: "Operand") -> "Value":
+        other = self.operand(other)
+        if other.rational is not None:
+            return self.scaled(other.rational)
+        if self.rational is not None:
+            return other.scaled(self.rational)
         atoms, a, b, c, d = self.aligned(other)
+        if b.is_one() and d.is_one():  # degrees add up, so every atom stays
+            return Value(atoms, a * c, b)
         return Value.reduced(atoms, a * c, b * d)
 
     @remembered
     def __truediv__(self, other: "Operand") -> "Value":
+        other = self.operand(other)
+        if other.rational:
+            return self.scaled(1 / other.rational)
         atoms, a, b, c, d = self.aligned(other)
         return Value.reduced(atoms, a * d, b * c)
 
@@ -145,7 +187,9 @@ class Value:
 
     @remembered
     def __pow__(self, k: int) -> "Value":
-        return Value.reduced(self.atoms, self.num**k, self.den**k) if k >= 0 else ONE / self**-k
+        if k > 1:  # powers of coprime polynomials are coprime
+            return Value(self.atoms, self.num**k, self.den**k)
+        return ONE / self**-k if k < 0 else self if k else ONE
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Value) and self.key == other.key
@@ -155,7 +199,8 @@ class Value:
 
     @cached_property
     def key(self) -> str:
-        return f"[{','.join(atom.key for atom in self.atoms)}]{self.num}|{self.den}"
+        den = "1" if self.den.is_one() else self.den.str()
+        return f"[{','.join([atom.key for atom in self.atoms])}]{self.num.str()}|{den}"
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -174,17 +219,14 @@ class Value:
         return any(atom.sort.vector for atom in self.atoms)
 
     @cached_property
-    def rational(self) -> fmpq | None:
-        return None if self.atoms else self.num.leading_coefficient()
-
-    @property
     def whole(self) -> int | None:
         return int(self.rational.p) if self.rational is not None and self.rational.q == 1 else None
 
     @cached_property
     def atom(self) -> Atom | None:
         """The atom that this value is, if it is one."""
-        return self.atoms[0] if len(self.atoms) == 1 and self == self.atoms[0].value else None
+        is_atom = len(self.atoms) == 1 and self.den.is_one() and self.num == self.atoms[0].value.num
+        return self.atoms[0] if is_atom else None
 
     @cached_property
     def denominator(self) -> "Value":
@@ -194,11 +236,11 @@ class Value:
     def monic(self) -> tuple[fmpq, "Value"]:
         """(c, v) with self = c*v, and v the same for all nonzero multiples of self."""
         scale = self.num.leading_coefficient()
-        return (scale, self) if scale in (0, 1) else (scale, Value(self.atoms, self.num / scale, self.den))
+        return scale, self.scaled(1 / scale) if scale else self
 
     def part(self, polynomial: fmpq_mpoly) -> "Value":
         """A polynomial of this value's ring, as a value."""
-        return Value.reduced(self.atoms, polynomial, ring(len(self.atoms)).constant(1))
+        return Value.reduced(self.atoms, polynomial, unit(len(self.atoms)))
 
     def all_atoms(self) -> tuple[Atom, ...]:
         """The atoms at every depth, once each, inner ones first."""
@@ -218,7 +260,8 @@ Operand: TypeAlias = Value | fmpq | int
 
 
 def ordered(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
-    return tuple(sorted({atom.key: atom for atom in atoms}.values(), key=lambda atom: (-atom.height, atom.key)))
+    places = {(-atom.height, atom.key): atom for atom in atoms}
+    return tuple([places[place] for place in sorted(places)])
 
 
 def sum_of_products(products: Sequence[Sequence[Value]]) -> Value:
@@ -228,7 +271,7 @@ def sum_of_products(products: Sequence[Sequence[Value]]) -> Value:
         return sum((reduce(Value.__mul__, product, ONE) for product in products), ZERO)
     atoms = ordered(tuple(atom for factor in factors for atom in factor.atoms))
     polynomials = {factor: factor.over(atoms)[0] for factor in set(factors)}
-    total, one = ring(len(atoms)).constant(0), ring(len(atoms)).constant(1)
+    total, one = ring(len(atoms)).constant(0), unit(len(atoms))
     for product in products:
         term = one
         for factor in product:
@@ -239,15 +282,16 @@ def sum_of_products(products: Sequence[Sequence[Value]]) -> Value:
     return Value.reduced(atoms, total, one)
 
 
-@lru_cache(maxsize=1000)
-def small_constant(number: int) -> Value:
-    return constant(fmpq(number))
+@lru_cache(maxsize=5000)
+def short_constant(top: int, bottom: int) -> Value:
+    return Value((), ring(0).constant(fmpq(top, bottom)), unit(0))
 
 
 def constant(number: fmpq | int) -> Value:
-    if type(number) is int and number.bit_length() < 64:
-        return small_constant(number)
-    return Value((), ring(0).constant(number), ring(0).constant(1))
+    number = fmpq(number)
+    if number.height_bits() < SHORT_BITS:
+        return short_constant(int(number.p), int(number.q))
+    return Value((), ring(0).constant(number), unit(0))
 
 
 @lru_cache(maxsize=5000)
@@ -263,6 +307,12 @@ def factored(value: Value) -> tuple[fmpq, tuple[tuple[Value, int], ...]]:
     """(c, ((p, k), ...)) with value = c * prod(p**k), each p an irreducible polynomial; k < 0 in the denominator."""
     if value.rational is not None:
         return value.rational, ()
+    if value.atom is not None:
+        return fmpq(1), ((value, 1),)
+    scale, monic = value.monic
+    if scale != 1:  # all multiples have the same factors
+        rest, shared = factored(monic)
+        return scale * rest, shared
     (top, above), (bottom, below) = value.num.factor(), value.den.factor()
     factors = [(value.part(p), int(k)) for p, k in above] + [(value.part(p), -int(k)) for p, k in below]
     return top / bottom, tuple(sorted(factors, key=lambda factor: factor[0].key))
