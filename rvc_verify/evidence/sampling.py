@@ -112,6 +112,7 @@ def sample_evidence(statement: Statement) -> tuple[list[Evidence], list[dict[str
     """The evidence, if any point could be evaluated, and the points that seem to violate the claim, simplest first."""
     walk = Walk(statement, Random(0))
     links = [(link, walk.compiler.term(link.left), walk.compiler.term(link.right)) for link in statement.show]
+    against_zero = [i for i, link in enumerate(statement.show) if "0" in (text(link.left), text(link.right))]
     cases, nontrivial, failures = 0, 0, []
     tightest: tuple[tuple[float, int], Tightest] | None = None
     with ctx.workprec(PRECISION):
@@ -137,9 +138,9 @@ def sample_evidence(statement: Statement) -> tuple[list[Evidence], list[dict[str
                 nontrivial += 1
                 continue
             # Against 0 there is no ratio to judge by, so the other side's own size stands in.
-            for i, (link, a, b) in enumerate(rows):
-                if "0" in (text(link.left), text(link.right)):
-                    gaps[i] = float(abs(arb(a - b)) / (1 + abs(arb(a - b))))
+            for i in against_zero:
+                _, a, b = rows[i]
+                gaps[i] = float(abs(arb(a - b)) / (1 + abs(arb(a - b))))
             nontrivial += min(gaps) <= 1 - 1 / CLOSE
             for gap, (link, a, b) in zip(gaps, rows, strict=True):
                 rank = gap, sum(map(len, at.values()))

@@ -6,6 +6,7 @@ Those are estimates. So a case counts as a violation only if the claim fails for
 
 import math
 import random
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
@@ -45,6 +46,13 @@ def _sorted_values(problem: Problem, n: int) -> dict[str, np.ndarray]:
     return found
 
 
+@lru_cache(maxsize=1024)
+def _mean_and_margin(problem: Problem, n: int, stem: str) -> tuple[float, float]:
+    values = _sorted_values(problem, n)[stem]
+    # The last term allows for a value too rare to have been drawn.
+    return float(values.mean()), math.sqrt(2 * SURPRISE * values.var() / RUNS) + SURPRISE / RUNS
+
+
 @lru_cache(maxsize=RUNS + 1)
 def least_probability(hits: int) -> float:
     """The least p that so many hits do not rule out, by Chernoff's bound with the relative entropy."""
@@ -78,33 +86,34 @@ class World:
             raise NoValue
         return self.problem.growth(int(min(size, self.problem.masses.shape[1])))
 
-    def values(self, stem: str, n: Number | None = None) -> np.ndarray:
+    def size(self, stem: str, n: Number | None = None) -> int:
+        """The sample size that is meant, if the statistic is known there."""
         size = self.n if n is None else whole(n)
-        if size is None or not 1 <= size <= MAX_SIZE or stem not in (found := _sorted_values(self.problem, int(size))):
+        if size is None or not 1 <= size <= MAX_SIZE or stem not in _sorted_values(self.problem, int(size)):
             raise NoValue
-        return found[stem]
+        return int(size)
 
     def tail(self, stem: str, *args: Number) -> Number:
-        values, t = self.values(stem, *args[:-1]), arb(args[-1])
-        most, middle, fewest = (
-            RUNS - int(np.searchsorted(values, float(end) + ROUNDING)) for end in (t.lower(), t.mid(), t.upper())
-        )
+        values, t = _sorted_values(self.problem, self.size(stem, *args[:-1]))[stem], arb(args[-1])
+
+        def above(end: arb) -> int:
+            return RUNS - bisect_left(values, float(end) + ROUNDING)
+
         match self.reading:
             case "estimate":
                 self.reached.append((float(values[-1]), float(t.mid())))
-                return fmpq(middle, RUNS)
+                return fmpq(above(t.mid()), RUNS)
             case "margin":
+                most, fewest = above(t.lower()), above(t.upper())
                 return arb(least_probability(fewest)).union(1 - arb(least_probability(RUNS - most)))
             case "anything":  # no error rate exceeds 1, so a penalty that does says nothing
                 return fmpq(0) if t >= 1 else anywhere(0, 1)
 
     def mean(self, stem: str, *args: Number) -> Number:
-        values = self.values(stem, *args)
+        mean, margin = _mean_and_margin(self.problem, self.size(stem, *args), stem)
         if self.reading == "anything":
             return anywhere(-1, 1)
-        # The last term allows for a value too rare to have been drawn.
-        margin = math.sqrt(2 * SURPRISE * values.var() / RUNS) + SURPRISE / RUNS
-        return arb(float(values.mean()), margin if self.reading == "margin" else 0)
+        return arb(mean, margin if self.reading == "margin" else 0)
 
 
 def _meanings(statement: Statement, words: tuple[str, ...]) -> dict[str, str]:
@@ -151,7 +160,7 @@ def simulation_evidence(statement: Statement, *words: str) -> list[Evidence]:
             summary += " Where the slack is negative, it is within sampling error."
         elif 0 < (reach := max(case.closeness[1] for case in nontrivial)) < 1:
             summary += f" No sample got beyond {math.ceil(100 * reach)}% of its threshold."
-    problems = dict.fromkeys(case.shown["at"]["problem"] for case in cases)
+    problems = dict.fromkeys(case.at["problem"] for case in cases)
     scope = f"{RUNS:,} samples at each of n = {', '.join(map(str, SIZES))}, with exact true errors, for: "
     scope += "; ".join(problems) or "no problem that meets the assumptions"
     return [tally("simulation", scope, cases, summary)]

@@ -9,11 +9,12 @@ from flint import arb
 
 from rvc_verify.errors import InputError
 from rvc_verify.evidence.records import Evidence, Tightest
-from rvc_verify.language import Comparison, Statement
-from rvc_verify.numeric.evaluator import Compiler, NoValue, Number, Undefined, decimal
+from rvc_verify.language import Statement
+from rvc_verify.numeric.evaluator import Compiler, NoValue, Number, Point, Undefined, decimal
 
 # What a statistic is taken to be: its estimate, all values within its margin, or all that it could be unseen.
 Reading = Literal["estimate", "margin", "anything"]
+Test = Callable[[Point], bool]
 
 
 def anywhere(low: Number, high: Number) -> arb:
@@ -36,53 +37,68 @@ class Case:
     violated: bool
     nontrivial: bool
     closeness: tuple[float, float]  # larger is tighter: by the two sides, and then by how near a threshold was
-    shown: Tightest
+    at: dict[str, str]
+    values: tuple[arb, arb, arb] | None  # the two sides and the slack, unless a side is undefined
+
+    @property
+    def shown(self) -> Tightest:
+        left, right, slack = map(decimal, self.values) if self.values else ["undefined"] * 3
+        return {"at": self.at, "left": left, "right": right, "slack": slack}
 
 
 class Trial:
     """A statement compiled for one world."""
 
     def __init__(self, statement: Statement, meanings: Mapping[str, str], world: Interpretation) -> None:
-        self.statement, self.world = statement, world
+        self.world = world
         compiler = Compiler({symbol: world.meaning(name) for symbol, name in meanings.items()})
-        self.tests = {link: compiler.comparison(link) for link in statement.assume + statement.show}
-        self.sides = {link: (compiler.term(link.left), compiler.term(link.right)) for link in statement.show}
+        self.assumptions = [compiler.comparison(link) for link in statement.assume]
+        self.links = [
+            (link.op, compiler.comparison(link), (compiler.term(link.left), compiler.term(link.right)))
+            for link in dict.fromkeys(statement.show)
+        ]
 
-    def holds(self, link: Comparison, point: Mapping[str, Number], reading: Reading) -> bool | None:
+    def holds(self, test: Test, point: Point, reading: Reading) -> bool | None:
         self.world.reading = reading
         try:
-            return self.tests[link](point)
+            return test(point)
         except Undefined:
             return False
         except NoValue:
             return None
 
-    def cases(self, point: Mapping[str, Number]) -> Iterator[Case]:
-        if not all(self.holds(link, point, "estimate") for link in self.statement.assume):
+    def is_violated(self, test: Test, point: Point) -> bool:
+        applies = all(self.holds(assumption, point, "margin") for assumption in self.assumptions)
+        return applies and self.holds(test, point, "margin") is False
+
+    def cases(self, point: Point) -> Iterator[Case]:
+        if not all(self.holds(assumption, point, "estimate") for assumption in self.assumptions):
             return
-        applies = all(self.holds(link, point, "margin") for link in self.statement.assume)
-        for link, sides in self.sides.items():
+        for op, test, sides in self.links:
             at = self.world.label | {name: str(value) for name, value in point.items()}
-            violated = applies and self.holds(link, point, "margin") is False
             self.world.reading, self.world.reached = "estimate", []
             try:
                 left, right = (arb(side(point)) for side in sides)
             except Undefined:
-                shown: Tightest = {"at": at, "left": "undefined", "right": "undefined", "slack": "undefined"}
-                yield Case(violated, violated, (-math.inf, 0), shown)
+                violated = self.is_violated(test, point)
+                yield Case(violated, violated, (-math.inf, 0), at, None)
                 continue
             except NoValue:
                 continue
-            slack = {"<": right - left, ">": left - right, "=": -abs(left - right), "!": abs(left - right)}[link.op[0]]
+            gap = left - right
+            slack = -gap if op[0] == "<" else gap if op[0] == ">" else -abs(gap) if op == "==" else abs(gap)
             scale = abs(left) + abs(right)
             reach, seen, threshold = max(((a / t, a, t) for a, t in self.world.reached if t > 0), default=(0, 0, 0))
             if threshold:
                 at |= {"threshold": f"{threshold:.4g}", "largest value seen": f"{seen:.4g}"}
+            # The margins hold the estimates, so what has slack at those cannot fail throughout them.
+            violated = not slack > 0 and self.is_violated(test, point)
             yield Case(
                 violated,
-                violated or not self.holds(link, point, "anything"),
+                violated or not self.holds(test, point, "anything"),
                 (round(float(-slack / scale), 9) if scale > 0 else 0.0, reach),
-                {"at": at, "left": decimal(left), "right": decimal(right), "slack": decimal(slack)},
+                at,
+                (left, right, slack),
             )
 
 

@@ -15,24 +15,23 @@ from rvc_verify.numeric.evaluator import Number, TooLarge, sign
 
 def sign_tail(vectors: Family, t: Number) -> fmpq:
     """The probability that the largest correlation with fair signs exceeds t."""
-    n, (values, counts) = len(vectors.masses), np.unique(vectors.best_sums, return_counts=True)
-    return fmpq(sum(int(c) for v, c in zip(values, counts, strict=True) if sign(fmpq(int(v), UNIT * n) - t) > 0), 2**n)
+    return fmpq(sum(count for value, count in vectors.correlations if sign(value - t) > 0), len(vectors.best_sums))
 
 
 def draws_excess_tail(classifiers: Family, n: int, draws: int, t: Number) -> fmpq:
-    return sum((p for value, p in _draws_excess(classifiers, n, draws).items() if sign(value - t) > 0), fmpq(0))
+    return sum((p for value, p in _draws_excess(classifiers, n, draws) if sign(value - t) > 0), fmpq(0))
 
 
 @lru_cache(maxsize=256)
-def _draws_excess(classifiers: Family, n: int, draws: int) -> dict[fmpq, fmpq]:
+def _draws_excess(classifiers: Family, n: int, draws: int) -> list[tuple[fmpq, fmpq]]:
     """The law of the gap less the mean of some draws of R_n. A draw whose best pattern errs k times gives 1 - 2k/n."""
-    gaps, found = law("gap", classifiers, n), dict[fmpq, fmpq]()
+    gaps, found = law("gap", classifiers, n), dict[int, fmpq]()  # by numerators, since an fmpq is slow to hash
     for gap, (patterns, chance) in zip(gaps.outcomes.tolist(), restrictions(classifiers, n), strict=True):
         errors = fmpz_poly(np.bincount((n - patterns.best_sums // UNIT) // 2).tolist()) ** draws
         for k, ways in enumerate(errors.coeffs()):
-            value = fmpq(gap, gaps.scale) - 1 + fmpq(2 * k, n * draws)
-            found[value] = found.get(value, fmpq(0)) + chance * ways / 2 ** (n * draws)
-    return found
+            value = (gap - gaps.scale) * n * draws + 2 * k * gaps.scale
+            found[value] = found.get(value, 0) + chance * ways
+    return [(fmpq(value, gaps.scale * n * draws), weight / 2 ** (n * draws)) for value, weight in found.items()]
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,7 @@
 """Classes of functions on a few points, each point with a probability: small enough to list every sample."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -57,6 +58,12 @@ class Family:
         if (n := len(self.masses)) > MAX_SIGNS:
             raise TooLarge
         return (_signs(n) @ self.table.T).max(axis=1)
+
+    @cached_property
+    def correlations(self) -> list[tuple[fmpq, int]]:
+        """Each value of the largest correlation, with the number of choices of signs that give it."""
+        counts = Counter(self.best_sums.tolist())
+        return [(fmpq(total, UNIT * len(self.masses)), count) for total, count in sorted(counts.items())]
 
     @cached_property
     def sign_average(self) -> fmpq:

@@ -125,9 +125,9 @@ QUANTITIES = {"dim": "length", "size": "members", "vcdim": "vc", "rademacher": "
 def _argument(letter: str, value: Any) -> Any:
     if letter in "Gx":
         return value
-    if (number := whole(value)) is None or not (letter == "n") <= number <= MAX_WHOLE:
+    if (found := whole(value)) is None or not (letter == "n") <= (number := int(found)) <= MAX_WHOLE:
         raise NoValue
-    return int(number)
+    return number
 
 
 class World:
@@ -144,8 +144,9 @@ class World:
         return partial(self.value, MEANINGS[name])
 
     def value(self, meaning: Meaning, *args: Any) -> Any:
-        left_out = [self.defaults[letter] for letter in meaning.takes[: len(meaning.takes) - len(args)]]
-        values = map(_argument, meaning.takes, (*left_out, *args))
+        for letter in reversed(meaning.takes[: len(meaning.takes) - len(args)]):
+            args = (self.defaults[letter], *args)
+        values = map(_argument, meaning.takes, args)
         if self.reading != "anything" or meaning.kind != self.tested:
             return meaning.value(*values)
         if meaning.unseen is None:
@@ -223,7 +224,7 @@ class Search:
                 points = (self.point(rng, problem, n) for _ in range(draws))
                 for point in {tuple(map(str, point.values())): point for point in points}.values():
                     for case in self.trial.cases(point):
-                        both_zero = case.shown["left"] == case.shown["right"] == "0"
+                        both_zero = case.values and all(side.contains(0) for side in case.values[:2])
                         yield replace(case, nontrivial=case.violated) if both_zero else case
 
 
@@ -247,7 +248,7 @@ def finite_evidence(statement: Statement, *words: str) -> list[Evidence]:
         summary = f"No violation in {nontrivial:,} exact cases that could have failed, of {len(cases):,}."
     else:
         summary = f"The exact evaluation is uninformative: none of its {len(cases):,} cases could have failed."
-    places = [case.shown["at"] for case in cases]
+    places = [case.at for case in cases]
     problems = {at[key] for at in places for key in ("problem", *search.classes[:1]) if key in at}
     sizes = [str(n) for n in search.sizes if any(at.get("n") == str(n) for at in places)]
     scope = f"{len(problems)} classes on distributions of at most 6 points" if problems else "Small sets of points"
