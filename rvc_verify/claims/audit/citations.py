@@ -41,10 +41,12 @@ from rvc_verify.language import (
     number,
     parse_term,
     substitute,
+    subterms,
     text,
     with_children,
 )
 from rvc_verify.language.hints import Hint
+from rvc_verify.language.terms import is_total
 from rvc_verify.prover.hint_runner import Script
 from rvc_verify.prover.state import Exhausted
 from rvc_verify.refuter import Refuter
@@ -101,7 +103,7 @@ def undefined(statement: Statement) -> str:
                 spared.update(names)
     numbers = region(statement)
     for side in dict.fromkeys(skeleton(side, statement) for side in sides(*statement.show)):
-        if spared.isdisjoint(free_names(side)):
+        if spared.isdisjoint(free_names(side)) and not all(map(is_total, subterms(side))):
             defined = replace(numbers, show=(Comparison(App("abs", (side,)), ">", number(-1)),))
             found = Attempt(defined, inf).refute(0)
             if found and found.verdict is Verdict.UNDEFINED and found.sides:

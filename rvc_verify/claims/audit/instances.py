@@ -66,13 +66,18 @@ def is_plain(*terms: Term) -> bool:
 def unknowns(links: Iterable[Comparison], symbols: Collection[str]) -> list[App]:
     """The applications of declared symbols, but for those that change with the index of a sum."""
 
-    def within(term: Term, free: Collection[str]) -> Iterator[App]:
-        if isinstance(term, App) and term.op in symbols and set(free_names(term)) <= set(free):
-            yield term
-        for part in children(term):
-            yield from within(part, [name for name in free_names(term) if name in free])
+    def within(term: Term, indices: frozenset[str]) -> Iterator[App]:
+        if isinstance(term, Binder):
+            yield from within(term.body, indices | {term.index})
+            yield from within(term.low, indices)
+            yield from within(term.high, indices)
+        elif isinstance(term, App):
+            if term.op in symbols and indices.isdisjoint(free_names(term)):
+                yield term
+            for part in term.args:
+                yield from within(part, indices)
 
-    return list(dict.fromkeys(found for side in sides(*links) for found in within(side, free_names(side))))
+    return list(dict.fromkeys(found for side in sides(*links) for found in within(side, frozenset())))
 
 
 @lru_cache(maxsize=1024)
@@ -121,11 +126,16 @@ def points(numbers: Statement) -> list[Point]:
 
 
 def instance(source: str, statement: Statement, point: Point) -> Instance | None:
-    """An assumption such as `mean(n) <= m` is met by taking mean(n) for m."""
     if statement.classes or not statement.is_scalar or not set(statement.names) <= set(point):
         return None
-    point = dict(point)
-    for link in statement.assume:
+    return instance_at(source, statement, tuple(point[name] for name in statement.names))
+
+
+@lru_cache(maxsize=4096)
+def instance_at(source: str, statement: Statement, values: tuple[Term, ...]) -> Instance | None:
+    """Remembered, since neighbouring citations are compared with the same peers at the same simple points."""
+    point = dict(zip(statement.names, values, strict=True))
+    for link in statement.assume:  # one such as `mean(n) <= m` is met by taking mean(n) for m
         for bound, other in (link.left, link.right), (link.right, link.left):
             if isinstance(bound, Var) and not is_plain(other) and bound.name not in free_names(other):
                 point[bound.name] = fold(substitute(other, point))
@@ -149,9 +159,9 @@ def solved(pattern: Term, value: Term) -> dict[str, Term]:
 
 def about(unknown: App, source: str, statement: Statement, near: Point) -> Iterator[Instance]:
     """Instances of a statement that speak of one unknown. Its other variables are as `near` has them, or simple."""
+    simple = points(region(statement))
     for pattern in unknowns(statement.show, [unknown.op]):
         fixed = {name: x for pair in zip(pattern.args, unknown.args, strict=True) for name, x in solved(*pair).items()}
-        simple = points(region(statement))
         choices = [{**point, **near, **fixed} for point in simple[:1]] + [{**point, **fixed} for point in simple[:3]]
         distinct = {tuple(point[name] for name in statement.names): point for point in choices}
         found = filter(None, (instance(source, statement, point) for point in distinct.values()))
