@@ -25,6 +25,9 @@ from rvc_verify.workers import pool
 SEARCHES = 2  # at a time, each in a worker process
 MAX_CANDIDATES = 6
 FALSE = (Verdict.REFUTED, Verdict.UNDEFINED)
+Gathered = tuple[
+    list[Evidence], list[Evidence], list[Point]
+]  # the tests asked for, the usual ones, and what failed them
 
 
 class Contradiction(RuntimeError):
@@ -64,6 +67,9 @@ class Examiner:
         self.tasks, self.outcomes, self.timeout, self.digits = tasks, outcomes, timeout, digits
         self.names = {task.key: name for name, task in tasks.items()}
         self.auditor, self.searching, self.stopped = Auditor(tasks, timeout), Semaphore(SEARCHES), Event()
+        # So the kernel runs each proof once in a run, and not once in each worker.
+        self.accepted = pool.SharedTable("rvc_verify.kernel.certificate:ACCEPTED")
+        self.gathered: dict[str, Gathered] = {}  # a claim may have several attempts
 
     def check(self, task: Task) -> Outcome:
         """A claim does not stand if a worker died in any part of its check, which might have refuted it.
@@ -73,7 +79,7 @@ class Examiner:
         if mend := task.claim.misreading:
             objection = Objection("misreading", f"{task.name} was not checked: {mend}.", [task.name])
             return Outcome(unfinished(task.claim.statement, objection.words), audit=Audit([objection]), conclusive=True)
-        with pool.deaths(pool.Stopped if task.claim.cite else pool.Died) as died:
+        with self.accepted.in_use(), pool.deaths(pool.Stopped if task.claim.cite else pool.Died) as died:
             outcome = self.examine(task)
             if outcome.result.verdict.stands and not self.stopped.is_set():
                 with at(task.claim.place), self.searching:
@@ -116,8 +122,9 @@ class Examiner:
             )
             return self.renamed(task, found)
 
-        tests = requested(claim)
-        evidence, candidates = explore(statement)
+        if task.name not in self.gathered:
+            self.gathered[task.name] = requested(claim), *explore(statement)
+        tests, evidence, candidates = self.gathered[task.name]
         indicts: list[str] = []
         with at(claim.place), self.searching:
             # The prover cannot enumerate classes, so a false claim about them would only use up its time.

@@ -4,6 +4,9 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
+from graphlib import TopologicalSorter
+from heapq import heappop, heappush
+from itertools import count
 from queue import SimpleQueue
 
 from rvc_verify.claims.audit.objections import Objection
@@ -17,18 +20,19 @@ from rvc_verify.workers.pool import stop_all
 
 __all__ = ["FALSE", "TIMEOUT", "Contradiction", "Outcome", "Runner", "exit_status"]
 
-THREADS = 4  # while two search, the others gather the next claims' evidence
+THREADS = 5  # while two search, the others gather the next claims' evidence
 TIMEOUT = 30.0  # seconds for one claim. The search counts its steps, so this only stops what has run away
 Attempts = Generator[Task, Outcome, Outcome]  # yields what to try, is sent how it went, and returns what counts
 
 
 class Agenda:
-    """Hands out each task once the claims that it needs have their outcomes."""
+    """Hands out each task once the claims that it needs have their outcomes; first those that begin a long chain."""
 
     def __init__(self, runner: "Runner") -> None:
         self.runner = runner
         self.entered: set[str] = set()
-        self.ready: list[Task] = []
+        self.ready: list[tuple[int, int, Task]] = []  # a heap
+        self.arrivals = count()
         self.missing: dict[str, int] = {}
         self.waiting: dict[str, list[Task]] = {}
 
@@ -39,7 +43,7 @@ class Agenda:
         for task in pending:  # grows on the way
             needs = [name for name in task.needs if name not in self.runner.outcomes]
             self.missing[task.name] = len(needs)
-            self.ready += [task] if not needs else []
+            self.offer(task)
             for name in needs:
                 self.waiting.setdefault(name, []).append(task)
                 pending += [self.runner.tasks[name]] if name not in self.entered else []
@@ -48,7 +52,14 @@ class Agenda:
     def done(self, name: str) -> None:
         for task in self.waiting.pop(name, []):
             self.missing[task.name] -= 1
-            self.ready += [task] if not self.missing[task.name] else []
+            self.offer(task)
+
+    def offer(self, task: Task) -> None:
+        if not self.missing[task.name]:
+            heappush(self.ready, (-self.runner.heights[task.name], next(self.arrivals), task))
+
+    def take(self) -> Task:
+        return heappop(self.ready)[-1]
 
 
 class Runner:
@@ -61,6 +72,16 @@ class Runner:
             for repaired in claim.repairs:
                 self.repairers.setdefault(repaired, []).append(claim.id)
         self.shortcomings: dict[tuple[str, str], str] = {}
+
+    @cached_property
+    def heights(self) -> dict[str, int]:
+        """The longest chain of claims that waits for each. One that is begun late would end with a core idle."""
+        heights = dict.fromkeys(self.tasks, 0)
+        order = TopologicalSorter({name: task.needs for name, task in self.tasks.items()}).static_order()
+        for name in reversed(list(order)):
+            for need in self.tasks[name].needs:
+                heights[need] = max(heights[need], heights[name] + 1)
+        return heights
 
     @cached_property
     def earlier(self) -> Earlier:
@@ -79,13 +100,12 @@ class Runner:
         self.examiner.stopped.clear()
         try:
             while agenda.ready or running:
-                for task in agenda.ready:
-                    if task.name not in plans:
+                while agenda.ready and len(running) < THREADS:
+                    if (task := agenda.take()).name not in plans:
                         plans[task.name] = self.attempts(task)
                         task = next(plans[task.name])
                     running[future := threads.submit(self.examiner.check, task)] = task
                     future.add_done_callback(finished.put)
-                agenda.ready.clear()
                 future = finished.get()
                 name, outcome = running.pop(future).name, future.result()
                 try:

@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -62,8 +63,10 @@ class Crashed(RuntimeError):
 
 
 class Worker:
+    numbers = count()
+
     def __init__(self) -> None:
-        self.owner, self.last_line = os.getpid(), ""
+        self.number, self.owner, self.last_line = next(self.numbers), os.getpid(), ""
         self.replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         started: Future[subprocess.Popen[bytes]] = Future()
         threading.Thread(target=self.attend, args=[started], daemon=True).start()
@@ -123,10 +126,38 @@ class Worker:
             self.process.stdin.close()
 
 
+class SharedTable:
+    """A dict "module:name" of which each worker has a copy. What a job adds to one reaches the others with their next.
+
+    Entries must never change, and none may be needed: a worker does not hear of a job that is still under way.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.additions: list[tuple[int, bytes]] = []  # pickles, each after the number of the worker that made it
+        self.heard: dict[int, int] = {}  # of how many of those, for each worker
+
+    def news_for(self, worker: Worker) -> list[bytes]:
+        start = self.heard.get(worker.number, 0)
+        recent = self.additions[start:]
+        self.heard[worker.number] = start + len(recent)
+        return [entries for author, entries in recent if author != worker.number]
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """By this thread's jobs."""
+        token = shared.set(self)
+        try:
+            yield
+        finally:
+            shared.reset(token)
+
+
 idle: list[Worker] = []
 busy: set[Worker] = set()
 lock = threading.Lock()
 watching: ContextVar[tuple[type[Stopped], list[Stopped]] | None] = ContextVar("watching", default=None)
+shared: ContextVar[SharedTable | None] = ContextVar("shared", default=None)
 
 
 @contextmanager
@@ -176,10 +207,10 @@ def dismiss(worker: Worker) -> None:
 
 def stream(function: str, *arguments: object, timeout: float) -> Iterator[Any]:
     """The values that the generator "module:name" yields, as they come. Raises as `call` does, after those values."""
-    job = framed((function, arguments, timeout))
+    table = shared.get() or SharedTable("")
     with hired() as worker:
         deadline, overrun = time.monotonic() + STARTUP, f"the worker process did not start within {STARTUP} s"
-        worker.send(job)
+        worker.send(framed((function, arguments, timeout, table.name, table.news_for(worker))))
         while True:
             try:
                 frame = worker.replies.get(timeout=max(0, deadline - time.monotonic()))
@@ -193,7 +224,9 @@ def stream(function: str, *arguments: object, timeout: float) -> Iterator[Any]:
                     overrun = f"one calculation outgrew the limit of {timeout:g} s, and was stopped"
                 case Reply.VALUE, value:
                     yield value
-                case Reply.DONE, overgrown:
+                case Reply.DONE, (overgrown, added):
+                    if added:
+                        table.additions.append((worker.number, added))
                     break
                 case Reply.BAD_INPUT, message:
                     raise InputError(message)

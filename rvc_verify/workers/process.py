@@ -11,7 +11,7 @@ import sys
 import traceback
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from typing import IO
+from typing import IO, Any
 
 from rvc_verify.errors import InputError
 from rvc_verify.workers.protocol import GREETING, MEMORY_LIMIT, Reply, framed, read_frame
@@ -47,10 +47,18 @@ def private_streams() -> tuple[IO[bytes], IO[bytes]]:
     return jobs, replies
 
 
-def run(job: bytes, send: Callable[[Reply, object], None]) -> None:
-    name, arguments, seconds = pickle.loads(job)
+def named(name: str) -> Any:
     module, _, attribute = name.partition(":")
-    function = getattr(importlib.import_module(module), attribute)
+    return getattr(importlib.import_module(module), attribute)
+
+
+def run(job: bytes, send: Callable[[Reply, object], None]) -> bytes:
+    """Returns the entries that the job added to the shared table, as a pickle, or nothing if there are none."""
+    name, arguments, seconds, table_name, news = pickle.loads(job)
+    function, table = named(name), named(table_name) if table_name else {}
+    for entries in news:
+        table.update(pickle.loads(entries))
+    known = set(table)
     send(Reply.STARTED, None)
     # This timer needs no interpreter lock. It ends an orphan on the systems where die_with cannot.
     faulthandler.dump_traceback_later(seconds + LAST_RESORT, exit=True)
@@ -60,6 +68,8 @@ def run(job: bytes, send: Callable[[Reply, object], None]) -> None:
             send(Reply.VALUE, value)
     finally:
         faulthandler.cancel_dump_traceback_later()
+    added = {key: value for key, value in table.items() if key not in known}
+    return pickle.dumps(added) if added else b""
 
 
 def serve(parent: int) -> None:
@@ -79,8 +89,8 @@ def serve(parent: int) -> None:
     while job := read_frame(jobs):
         ending: tuple[Reply, object]
         try:
-            run(job, send)
-            ending = Reply.DONE, sys.getallocatedblocks() > MAX_OBJECTS
+            added = run(job, send)
+            ending = Reply.DONE, (sys.getallocatedblocks() > MAX_OBJECTS, added)
         except InputError as error:
             ending = Reply.BAD_INPUT, str(error)
         except MemoryError:

@@ -14,7 +14,7 @@ class Reply(Enum):
 
     STARTED = auto()  # the imports are done, and the job's time begins
     VALUE = auto()
-    DONE = auto()  # with whether the worker has grown enough to be replaced
+    DONE = auto()  # with whether the worker has grown enough to be replaced, and what it added to the shared table
     BAD_INPUT = auto()  # with the message
     OUT_OF_MEMORY = auto()
     CRASHED = auto()  # with the traceback

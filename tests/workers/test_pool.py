@@ -31,6 +31,13 @@ def two_then_death():
     os.write(2, b"out of cheese\\n")
     os._exit(9)
 
+SQUARES = {}
+
+def square(x):
+    known = sorted(SQUARES)
+    SQUARES[x] = x * x
+    return os.getpid(), known
+
 def long_call():
     yield os.getpid()
     yield sum(range(10**15))
@@ -50,6 +57,22 @@ def fresh(monkeypatch, tmp_path):
 @pytest.fixture
 def doomed(fresh, monkeypatch):
     monkeypatch.setattr(pool, "START", "import os; os.kill(os.getpid(), 9)")
+
+
+def test_what_a_job_adds_to_a_shared_table_reaches_the_other_workers_while_that_is_in_use(fresh):
+    def square(x):
+        return pool.call("odd_jobs:square", x, timeout=PATIENCE)
+
+    with pool.SharedTable("odd_jobs:SQUARES").in_use():
+        first, _ = square(1)
+        with pool.hired() as busy:  # so another starts
+            second, known = square(2)
+        pool.release(busy)
+        assert second != first and known == [1]
+        assert square(3) == (first, [1, 2])
+    with pool.hired() as busy:
+        assert square(4) == (second, [1, 2])
+    pool.release(busy)
 
 
 def test_a_worker_is_kept_between_jobs_and_outlives_the_thread_that_started_it(fresh):
