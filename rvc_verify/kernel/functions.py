@@ -47,7 +47,7 @@ EVEN_POWERS = (2, 4, 6, 8)
 EVERYWHERE_DEFINED = {
     *("+", "-", "*", NEGATE, "pi", "e", "exp", "abs", "floor", "ceil", "min", "max", "step", "indicator", AND, OR, NOT),
     *("var", "symbol", "family", "class", "axis", "dot", "norm", COORDINATES, MEAN, CONDITIONAL_MEAN),
-    *("Integral", "Integral to oo", "coin", *RELATIONS, *classes.OPERATIONS),
+    *("Integral", "Integral to oo", "coin", "draw", "pack", "unpack", "singleton", *RELATIONS, *classes.OPERATIONS),
 }
 
 
@@ -63,7 +63,9 @@ class Family:
         return self.op
 
 
-COIN = Family("coin", Sort(random=True, whole=True))
+COIN, DRAW = Family("coin", Sort(random=True, whole=True)), Family("draw", Sort(random=True))
+# Of these only the axioms say anything, so each is an atom like the call of an unknown function.
+OPAQUE = {"coin": COIN, "draw": DRAW} | {op: Family(op, PLAIN) for op in ("pack", "unpack", "singleton")}
 
 
 def domain(op: str, args: tuple[Value, ...]) -> list[list[Condition]]:
@@ -262,8 +264,8 @@ def apply(op: str, *args: Value, detail: Any = "") -> Value:
             return step(x)
         case "indicator", (x,):  # the value of an event is its indicator already
             return x
-        case "coin", _:
-            return Atom("family", args, COIN).value
+        case _ if op in OPAQUE:
+            return Atom("family", args, OPAQUE[op]).value
         case _, (x, y) if op in RELATIONS:
             return indicator(gap(x, y), RELATIONS[op])
         case _, (x, y) if op in (AND, OR):

@@ -28,6 +28,7 @@ NEGATE, AND, OR, NOT, INFINITY, COORDINATES = "-x", "∧", "∨", "¬", "∞", "
 EXPECTATION, CONDITIONAL, VARIANCE, PROBABILITY = "E[·]", "E[·|·]", "Var[·]", "P[·]"
 EXPECTATIONS = (EXPECTATION, CONDITIONAL, VARIANCE, PROBABILITY)
 RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
+CHANCE = ("coin", "draw")  # the built-in random variables: fair signs, and uniform numbers between 0 and 1
 UP_TO_CONSTANT = {"<~": "<=", ">~": ">="}
 
 Signature = tuple[tuple[Kind, ...], Kind]
@@ -95,6 +96,9 @@ TABLE = (
     *(Operator(name, Form.CALL, gives(NUMBER, CLASS, NUMBER), reserved=True) for name in ("cover", "tail")),
     Operator("pattern", Form.CALL, gives(NUMBER, CLASS, NUMBER, NUMBER), scalar=False),
     *(Operator(name, Form.CALL, gives(CLASS, CLASS), scalar=False) for name in ("shortened", "twins")),
+    Operator("singleton", Form.CALL, gives(CLASS, NUMBER), scalar=False),
+    # Finite sequences as numbers, so that a function can take a whole sequence.
+    *(Operator(name, Form.CALL, BINARY, scalar=False) for name in ("pack", "unpack")),
     # Binders.
     Operator("Sum", Form.BINDER, LINEAR, reserved=True),
     *(Operator(name, Form.BINDER, UNARY, scalar=False) for name in ("Prod", "Max", "Min", "Integral")),
@@ -115,7 +119,7 @@ TABLE = (
     Operator(CONDITIONAL, Form.BRACKETS, GIVEN, "E", variadic=True, scalar=False),
     Operator(VARIANCE, Form.BRACKETS, UNARY, "Var", scalar=False),
     Operator(PROBABILITY, Form.BRACKETS, gives(NUMBER, EVENT), "P", scalar=False),
-    Operator("coin", Form.CALL, UNARY, scalar=False),
+    *(Operator(name, Form.CALL, UNARY, scalar=False) for name in CHANCE),
 )
 OPERATORS = {operator.name: operator for operator in TABLE}
 

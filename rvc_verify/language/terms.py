@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Literal
 
 from rvc_verify.language.operators import (
+    CHANCE,
     CONDITIONAL,
     EXPECTATIONS,
     INFINITY,
@@ -176,7 +177,9 @@ def is_random(term: Term) -> bool:
             return sort.random
         case App(op) if op in EXPECTATIONS:
             return op == CONDITIONAL
-        case App("coin", sort=None) | App(sort=Sort(random=True)):
+        case App(op, sort=None) if op in CHANCE:
+            return True
+        case App(sort=Sort(random=True)):
             return True
     return any(map(is_random, children(term)))
 
@@ -242,4 +245,4 @@ def is_always_read(name: str, term: Term) -> bool:
 
 def is_total(term: Term) -> bool:
     """Whether it is plainly defined wherever its parts are."""
-    return isinstance(term, Num | Var) or term.op in ("+", "-", "*", NEGATE) or is_family(term.op)
+    return isinstance(term, Num | Var) or term.op in ("+", "-", "*", NEGATE, "pack", "unpack") or is_family(term.op)

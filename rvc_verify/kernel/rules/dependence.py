@@ -2,15 +2,34 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, cast
 
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN, LIMITS
-from rvc_verify.kernel.functions import body_at, evaluate
+from rvc_verify.kernel.functions import COIN, DRAW, body_at, evaluate
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import Atom, Rejected, Value, constant, variable
-from rvc_verify.language import Independent
+from rvc_verify.language import Declarations, General, Independent
 from rvc_verify.language.terms import is_infinite
 
-Block = tuple[Value, Value]  # the members from one place to another
+# Any probability space can be extended by coins and draws, and a statement that does not mention them cannot tell.
+# This one hypothesis says that all of them together are independent.
+COINS = cast(General, Declarations().formulas("independent(coin(i) for i in -oo..oo)")[0])
+
+
+class Block(NamedTuple):
+    """The members from one place to another. Among the coins and draws, `kind` says which of the two."""
+
+    low: Value
+    high: Value
+    kind: str = ""
+
+    @property
+    def ends(self) -> tuple[Value, Value]:
+        return self.low, self.high
+
+
+def single(place: Value | None, kind: str = "") -> Block | None:
+    return None if place is None else Block(place, place, kind)
 
 
 @dataclass(frozen=True)
@@ -19,8 +38,8 @@ class Listed:
 
     members: Sequence[Value]
 
-    def place(self, value: Value) -> Value | None:
-        return constant(self.members.index(value)) if value in self.members else None
+    def place(self, value: Value) -> Block | None:
+        return single(constant(self.members.index(value)) if value in self.members else None)
 
     def margins(self, block: Block) -> list[Value]:
         return []
@@ -33,24 +52,41 @@ class Indexed:
     family: Independent
     point: Mapping[str, Value]
 
-    def place(self, value: Value) -> Value | None:
+    def place(self, value: Value) -> Block | None:
         assert self.family.clause
         name = self.family.clause.variable.name
         entries = [atom for atom in value.all_atoms() if atom.op == "family" and atom.sort.random]
         indices = (arg for atom in entries for arg in atom.args if not arg.random and not arg.vector)
-        return next((i for i in indices if evaluate(self.family.members[0], {**self.point, name: i}) == value), None)
+        fitting = (i for i in indices if evaluate(self.family.members[0], {**self.point, name: i}) == value)
+        return single(next(fitting, None))
 
     def margins(self, block: Block) -> list[Value]:
         """What is not negative if the block lies in the range."""
         assert self.family.clause
-        ends = zip(self.family.clause.limits, block, (1, -1), strict=True)
+        ends = zip(self.family.clause.limits, block.ends, (1, -1), strict=True)
         return [(end - evaluate(limit, self.point)) * side for limit, end, side in ends if not is_infinite(limit)]
 
 
-Members = Listed | Indexed
+@dataclass(frozen=True)
+class BuiltIn:
+    """Every coin(i) and every draw(i). The place of each is its index."""
+
+    def place(self, value: Value) -> Block | None:
+        atom = value.atom
+        if atom is None or atom.detail not in (COIN, DRAW) or atom.args[0].random:
+            return None
+        return single(atom.args[0], atom.detail.op)
+
+    def margins(self, block: Block) -> list[Value]:
+        return []
+
+
+Members = Listed | Indexed | BuiltIn
 
 
 def members_of(family: Independent, point: Mapping[str, Value]) -> Members:
+    if family == COINS.body:
+        return BuiltIn()
     return Indexed(family, point) if family.clause else Listed([evaluate(term, point) for term in family.members])
 
 
@@ -63,7 +99,7 @@ def support(value: Value, members: Members, depth: int = 0) -> Iterator[Block]:
     if not value.random:
         return
     if (place := members.place(value)) is not None:
-        yield place, place
+        yield place
     elif (atom := value.atom) is None:
         for part in value.atoms:
             yield from support(part.value, members, depth)
@@ -90,8 +126,8 @@ def swept(atom: Atom, members: Members, depth: int) -> Iterator[Block]:
             raise Rejected("an index must be that of the binder plus a constant")
         return replace(end, index.atoms[0], limit)
 
-    for low, high in support(body_at(atom, index), members, depth + 1):
-        yield furthest(low, limits[0]), furthest(high, limits[1])
+    for low, high, kind in support(body_at(atom, index), members, depth + 1):
+        yield Block(furthest(low, limits[0]), furthest(high, limits[1]), kind)
 
 
 def require_measurable(values: Sequence[Value], given: Sequence[Value]) -> None:

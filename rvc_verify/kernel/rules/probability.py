@@ -16,15 +16,17 @@ from rvc_verify.language.formulas import General, variables_of
 
 def ways_apart(one: Block, other: Block) -> list[tuple[Value, frozenset[int]]]:
     """Facts, any of which shows that two blocks share no member."""
-    ways = [(other[0] - one[1], POSITIVE), (one[0] - other[1], POSITIVE)]
-    return ways + [(one[0] - other[0], NONZERO)] * (one[0] == one[1] and other[0] == other[1])
+    if one.kind != other.kind:  # a coin is never a draw, so there is nothing to show
+        return [(ZERO, NULL)]
+    ways = [(other.low - one.high, POSITIVE), (one.low - other.high, POSITIVE)]
+    return ways + [(one.low - other.low, NONZERO)] * (one.low == one.high and other.low == other.high)
 
 
 def require_separate(context: Context, values: Sequence[Value], members: Members) -> None:
     supports = [list(support(value, members)) for value in values]
     for block in (block for blocks in supports for block in blocks):
-        context.admit(*block)
-        for condition in [*((end, None) for end in block), *((x, NONNEGATIVE) for x in members.margins(block))]:
+        context.admit(*block.ends)
+        for condition in [*((end, None) for end in block.ends), *((x, NONNEGATIVE) for x in members.margins(block))]:
             context.require(*condition)
     for first, second in combinations(supports, 2):
         for one, other in product(first, second):

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
-from typing import Any, cast
+from typing import Any
 
 from rvc_verify.kernel.binders import LIMITS, is_mean
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.functions import POSITIVE, Body, evaluate
+from rvc_verify.kernel.rules.dependence import COINS
 from rvc_verify.kernel.rules.probability import require_independent
 from rvc_verify.kernel.rules.scalars import Subproof, as_atom
 from rvc_verify.kernel.values import ZERO, Atom, Rejected, Value, variable
@@ -15,7 +16,6 @@ from rvc_verify.language import (
     App,
     Clause,
     Comparison,
-    Declarations,
     Formula,
     General,
     Independent,
@@ -37,8 +37,6 @@ from rvc_verify.language.sorts import applications
 from rvc_verify.language.terms import Substitution, free_variables, is_infinite
 
 Point = Mapping[str, Value]
-# Any probability space can be extended by fair coins, and a statement that does not mention them cannot tell.
-COINS = cast(General, Declarations().formulas("independent(coin(i) for i in -oo..oo)")[0])
 
 
 @dataclass(frozen=True)

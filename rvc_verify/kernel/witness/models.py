@@ -8,7 +8,19 @@ from typing import Any, TypeVar
 from rvc_verify.kernel import balls, classes, vectors
 from rvc_verify.kernel.binders import FINITE, is_mean
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import COIN, MAX_TERMS, POSITIVE, RELATIONS, Body, Demand, apply, domain, evaluate, gap
+from rvc_verify.kernel.functions import (
+    COIN,
+    DRAW,
+    MAX_TERMS,
+    POSITIVE,
+    RELATIONS,
+    Body,
+    Demand,
+    apply,
+    domain,
+    evaluate,
+    gap,
+)
 from rvc_verify.kernel.reader import Json, function_of, head
 from rvc_verify.kernel.values import ONE, ZERO, Rejected, Value, constant, variable
 from rvc_verify.kernel.witness.laws import Distribution, Law, column_key
@@ -261,8 +273,8 @@ class ModelReader:
         if len(rows) != len(data["rows"]) or sum(probabilities, ZERO) != ONE:
             raise Rejected("each row of a law has its values and a probability, and the probabilities add up to 1")
         atoms = tuple(atom for atom in columns if atom and atom.op in ("var", "family") and atom.sort.random)
-        if any(atom.detail == COIN for atom in atoms):
-            raise Rejected("a coin is fair, so a witness gives it no law")
+        if any(atom.detail in (COIN, DRAW) for atom in atoms):
+            raise Rejected("a coin is fair and a draw uniform, so a witness gives them no law")
         is_single = all(arg.whole is not None for atom in atoms for arg in atom.args)
         indices = [arg.atom for arg in atoms[0].args] if atoms else []
         are_names = all(index and index.op == "var" for index in indices) and len(set(indices)) == len(indices)

@@ -7,7 +7,8 @@ from itertools import islice, product
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.functions import Signs, evaluate, gap
-from rvc_verify.kernel.rules.quantifiers import COINS, depends_on_outcome
+from rvc_verify.kernel.rules.dependence import COINS
+from rvc_verify.kernel.rules.quantifiers import depends_on_outcome
 from rvc_verify.kernel.values import Atom, Value, variable
 from rvc_verify.language import General, Independent, Var
 from rvc_verify.prover.algebra.polynomials import coordinates, size

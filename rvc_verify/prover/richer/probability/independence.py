@@ -7,7 +7,7 @@ from itertools import combinations, product
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.functions import NONNEGATIVE, body_at
 from rvc_verify.kernel.rules import quantifiers
-from rvc_verify.kernel.rules.dependence import members_of, support
+from rvc_verify.kernel.rules.dependence import Block, members_of, support
 from rvc_verify.kernel.rules.probability import ways_apart
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.kernel.vectors import times
@@ -45,7 +45,7 @@ def point_of(formula: General, at: Sequence[Value]) -> dict[str, Value]:
     return {clause.variable.name: value for clause, value in zip(formula.clauses, at, strict=True)}
 
 
-def blocks(formula: General, at: Sequence[Value], values: Sequence[Value]) -> list[list[tuple[Value, Value]]]:
+def blocks(formula: General, at: Sequence[Value], values: Sequence[Value]) -> list[list[Block]]:
     assert isinstance(formula.body, Independent)
     return [list(support(value, members_of(formula.body, point_of(formula, at)))) for value in values]
 

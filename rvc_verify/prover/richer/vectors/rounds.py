@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from rvc_verify.kernel.functions import NONNEGATIVE, evaluate
-from rvc_verify.kernel.rules.quantifiers import COINS
+from rvc_verify.kernel.rules.dependence import COINS
 from rvc_verify.kernel.values import Atom, Value
 from rvc_verify.language import General, Independent, Term
 from rvc_verify.language.terms import is_infinite
