@@ -8,18 +8,22 @@ the file that proves it. `replay` follows those names.
 import posixpath
 from collections.abc import Iterator, Mapping
 
-from rvc_verify.claims.dependencies import BUNDLED
+from rvc_verify.claims.dependencies import BUNDLED, Task
 from rvc_verify.decide.api import Lemma
 from rvc_verify.decide.certify import Json
-from rvc_verify.language import Statement, Term
+from rvc_verify.decide.result import Result
+from rvc_verify.language import Term
+from rvc_verify.verdict import Verdict
 
 MAX_LEMMAS = 40
 Use = tuple[str, Mapping[str, Term]]  # a lemma's id, and the values of its variables
 
 
-def as_lemma(statement: Statement, certificate: Json | None) -> Lemma:
-    small = certificate is not None and len(certificate["lemmas"]) <= MAX_LEMMAS
-    return Lemma(statement, certificate if small else None)
+def as_lemma(task: Task, result: Result) -> Lemma:
+    claim, certificate = task.claim, result.certificate
+    is_held = certificate is not None and (claim.defines or len(certificate["lemmas"]) <= MAX_LEMMAS)
+    is_proved = result.verdict is Verdict.PROVED
+    return Lemma(claim.statement, certificate if is_held else None, claim.defines, task.interpretation, is_proved)
 
 
 def file_name(name: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from rvc_verify.claims.definitions import examples, joined
 from rvc_verify.claims.fields import at
 from rvc_verify.claims.loader import USE, bundled, unknown_id
 from rvc_verify.claims.model import Claim, Collection
@@ -31,6 +32,7 @@ class Task:
     borrowed: bool  # bundled, and checked only because the user's claims need it
     hints: tuple[tuple[str, str | None], ...]  # each with the name of the task that it uses
     repaired: bool  # some claim says that it repairs this one, so no repair need be sought
+    interpretation: Mapping[str, str]  # the examples of the symbols in the definitions that it needs, directly or not
     brief: bool = False  # the search stops after its first turn
 
     @property
@@ -135,6 +137,14 @@ def refuse_homonyms(uses: Mapping[Claim, Names[Claim]]) -> None:
                 )
 
 
+def interpretations(uses: Mapping[Claim, Names[Claim]]) -> dict[Claim, dict[str, str]]:
+    found: dict[Claim, dict[str, str]] = {}
+    for claim in TopologicalSorter(uses).static_order():
+        with at(claim.place):
+            found[claim] = joined([examples(claim)] if claim.defines else [found[used] for used in uses[claim]])
+    return found
+
+
 def plan(collection: Collection) -> dict[str, Task]:
     """A task for each claim of the collection, in its order, and then for the bundled claims that they need."""
     check_references(collection)
@@ -149,6 +159,7 @@ def plan(collection: Collection) -> dict[str, Task]:
     graph = {claim: [other for other in used.values() if other] for claim, used in uses.items()}
     refuse_cycle(graph, "proof")
     refuse_homonyms(graph)
+    interpreted = interpretations(graph)
 
     borrowed = {claim for claim in uses if own.get(claim.id) is not claim}
     names = {claim: BUNDLED + claim.id if claim in borrowed and claim.id in own else claim.id for claim in uses}
@@ -168,5 +179,7 @@ def plan(collection: Collection) -> dict[str, Task]:
             with at(f"{claim.place}: hint {number}"):
                 hints.append((prepared(hint, claim.scope, key), names[lemma] if lemma else None))
         name = names[claim]
-        tasks[name] = Task(name, keys[claim], claim, claim in borrowed, tuple(hints), name in repaired)
+        tasks[name] = Task(
+            name, keys[claim], claim, claim in borrowed, tuple(hints), name in repaired, interpreted[claim]
+        )
     return tasks

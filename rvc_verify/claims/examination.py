@@ -9,6 +9,7 @@ from threading import Event, Semaphore
 from rvc_verify.claims.audit.auditor import Audit, Auditor
 from rvc_verify.claims.audit.objections import Objection
 from rvc_verify.claims.certificates import Use, as_lemma, referring, use_steps
+from rvc_verify.claims.definitions import as_met
 from rvc_verify.claims.dependencies import BUNDLED, NAME, Task
 from rvc_verify.claims.derivations import derivation
 from rvc_verify.claims.fields import at
@@ -79,6 +80,9 @@ class Examiner:
         if mend := task.claim.misreading:
             objection = Objection("misreading", f"{task.name} was not checked: {mend}.", [task.name])
             return Outcome(unfinished(task.claim.statement, objection.words), audit=Audit([objection]), conclusive=True)
+        if task.claim.defines:
+            with self.accepted.in_use():
+                return self.check_definition(task)
         with self.accepted.in_use(), pool.deaths(pool.Stopped if task.claim.cite else pool.Died) as died:
             outcome = self.examine(task)
             if outcome.result.verdict.stands and not self.stopped.is_set():
@@ -88,14 +92,27 @@ class Examiner:
             return replace(outcome.unknown(task, pool.sentence(died[0])), withheld=None)
         return outcome
 
+    def check_definition(self, task: Task) -> Outcome:
+        """It stands if it is proved of its symbols' examples. That it fails of them does not refute it."""
+        hints, lemmas, unusable = self.equipment(task)
+        met, tests = as_met(task.claim), requested(task.claim)
+        with at(task.claim.place), self.searching:
+            found = decide(met, hints=hints, lemmas=lemmas, timeout=self.timeout, digits=self.digits, advise=False)
+        if found.verdict is Verdict.PROVED and not found.under:
+            contradicted = any(test["violations"] for test in tests)
+            return Outcome(self.renamed(task, replace(found, links=[])), tests, [], unusable, [], contradicted)
+        words = (
+            f"{task.name} is not known to be possible: with the `example` of each symbol it reads "
+            f"{chain_text(met.show)}, which is {found.verdict}."
+        )
+        audit = Audit([Objection("definition", words, [task.name])])
+        return Outcome(unfinished(task.claim.statement, words), tests, audit=audit, conclusive=True)
+
     def equipment(self, task: Task) -> tuple[list[str], dict[str, Lemma], list[str]]:
         """The hints that can be followed, the lemmas that they use, and the claims that do not stand."""
         usable = {name: result for name in task.needs if (result := self.outcomes[name].usable)}
         unusable = [name for name in task.needs if name not in usable]
-        lemmas = {
-            self.tasks[name].key: as_lemma(self.tasks[name].claim.statement, result.certificate)
-            for name, result in usable.items()
-        }
+        lemmas = {self.tasks[name].key: as_lemma(self.tasks[name], result) for name, result in usable.items()}
         known = {name for lemma in lemmas.values() for name in lemma.statement.symbols}
         known.update(task.claim.statement.symbols)
         lost = {name for need in unusable for name in self.tasks[need].claim.statement.symbols} - known
@@ -180,18 +197,32 @@ class Examiner:
         return replace(found, links=[cited if link.verdict is Verdict.UNKNOWN else link for link, cited in pairs])
 
     def citations_behind(self, name: str) -> list[str]:
+        """A definition is among them only for a proof whose example does not meet it."""
+        result, claim = self.outcomes[name].usable, self.tasks[name].claim
+        return [name] if claim.cite or claim.defines else result.rests_on if result else []
+
+    def definitions_behind(self, name: str) -> list[str]:
         result = self.outcomes[name].usable
-        return [name] if self.tasks[name].claim.cite else result.rests_on if result else []
+        return result.under if result else []
 
     def renamed(self, task: Task, result: Result) -> Result:
         """From the ids of a certificate to those of the report, and from lemmas proved elsewhere to their citations."""
         uses = [self.names.get(key) or (BUNDLED + key if key in self.tasks else key) for key in result.uses]
-        rests_on = sorted({name for key in result.rests_on for name in self.citations_behind(self.names[key])})
+        unproved = [self.names[key] for key in result.rests_on]
+        cited = {name for lemma in unproved for name in self.citations_behind(lemma)}
+        defined = {name for lemma in unproved for name in self.definitions_behind(lemma)}
+        defined |= {self.names[key] for key in result.under}
+        is_met = "interpretation" in (result.certificate or {})
+        rests_on, under = (sorted(cited), sorted(defined)) if is_met else (sorted(cited | defined), [])
         verdict = Verdict.PROVED if result.verdict is Verdict.CONDITIONAL and not rests_on else result.verdict
-        elsewhere = {key: self.names[key] for key in result.rests_on if not self.tasks[self.names[key]].claim.cite}
+        elsewhere = {self.tasks[name].key: name for name in unproved if self.citations_behind(name) != [name]}
         certificate = result.certificate and referring(result.certificate, task.name, elsewhere)
         links = [self.renamed(task, link) for link in result.links]
-        return replace(result, verdict=verdict, rests_on=rests_on, uses=uses, links=links, certificate=certificate)
+        result = replace(result, verdict=verdict, rests_on=rests_on, under=under, uses=uses)
+        return replace(result, links=links, certificate=certificate)
+
+    def is_believed(self, name: str) -> bool:
+        return bool(self.citations_behind(name)) and not self.tasks[name].claim.defines
 
     def uses(self, task: Task, result: Result) -> list[Use]:
         """The claims that the proof used directly, with the values that it gave their variables."""
@@ -201,7 +232,7 @@ class Examiner:
         return [
             (self.names[key], {name: parse_term(value, symbols, functions) for name, value in values.items()})
             for key, values in use_steps((result.certificate or {}).get("steps"))
-            if self.names.get(key) in task.needs and self.citations_behind(self.names[key])
+            if self.names.get(key) in task.needs and self.is_believed(self.names[key])
         ]
 
     def audited(self, task: Task, outcome: Outcome) -> Outcome:

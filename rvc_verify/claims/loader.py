@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from rvc_verify.claims.definitions import as_met, least_bound
 from rvc_verify.claims.fields import Table, at, suggestion
 from rvc_verify.claims.model import (
     EVIDENCE_KINDS,
@@ -44,6 +45,7 @@ FILE_KEYS = (
     "notation",
     "symbol",
     "setting",
+    "definition",
     "claim",
     "note",
     *KEYS,
@@ -52,12 +54,13 @@ CLAIM_KEYS = (
     *("show", *SETTING_KEYS, "setting", "source", "says", "proof", "cite"),
     *("repairs", "step_of", "if_false", "derive", "evidence"),
 )
+DEFINITION_KEYS = ("show", *SETTING_KEYS, "setting", "source", "says", "proof", "least_over", "evidence")
 LIBRARY_KEYS = ("match", "always")  # tell the prover when to apply a lemma of the library
 FINDING_KEYS = ("kind", "matters", "transcription", "headline", "weight", "cause", "within")
 NOTE_KEYS = ("kind", "source", "says", "see", "observation", "transcription")
 ID = re.compile(r"\w[\w.-]{0,79}")
 USE = re.compile(r"\s*use\s+(\S+)")
-HEADER = re.compile(r"""^[ \t]*\[\s*(claim|note)\s*\.\s*(?:([\w-]+)|'([^']*)'|"([^"]*)")""", re.MULTILINE)
+HEADER = re.compile(r"""^[ \t]*\[\s*(claim|definition|note)\s*\.\s*(?:([\w-]+)|'([^']*)'|"([^"]*)")""", re.MULTILINE)
 
 
 def read_toml(path: Path) -> tuple[Table, str]:
@@ -170,6 +173,19 @@ def read_claim(name: str, table: Table, file: Table, path: Path, scope: Scope) -
     )
 
 
+def read_definition(name: str, table: Table, file: Table, path: Path, scope: Scope) -> list[Claim]:
+    """A supremum has two halves: it is a bound, and the least one."""
+    found = [replace(read_claim(name, table, file, path, scope), defines=True)]
+    if not found[0].statement.symbols or found[0].statement.constants:
+        raise InputError("a definition must mention a declared symbol, and no unnamed constant")
+    if over := table.texts("least_over"):
+        with at("least_over"):
+            found.append(least_bound(found[0], over))
+    for half in found:
+        as_met(half)
+    return found
+
+
 def read_note(name: str, table: Table, path: Path) -> Note:
     kind, says = table.choice("kind", NOTE_KINDS, "remark"), table.text("says", required=True)
     source, observation = table.text("source"), table.text("observation")
@@ -183,9 +199,9 @@ def read_section(path: Path, scopes: dict[Path, Scope]) -> Section:
         for name in table.table("setting").data:
             with at("setting"):
                 table.table("setting").table(name, SETTING_KEYS)
-        items: dict[tuple[str, str], Claim | Note] = {}
+        items: dict[tuple[str, str], Sequence[Claim | Note]] = {}
         claim_keys = CLAIM_KEYS + LIBRARY_KEYS * path.resolve().is_relative_to(PROOFS)
-        for kind, keys in (("claim", claim_keys), ("note", NOTE_KEYS)):
+        for kind, keys in (("definition", DEFINITION_KEYS), ("claim", claim_keys), ("note", NOTE_KEYS)):
             tables = table.data.get(kind, {})
             if not isinstance(tables, dict) or not all(isinstance(data, dict) for data in tables.values()):
                 raise InputError(f"each {kind} begins with a line [{kind}.ID], with an id of your choice")
@@ -194,13 +210,16 @@ def read_section(path: Path, scopes: dict[Path, Scope]) -> Section:
                     if not ID.fullmatch(name) or name == "this":
                         raise InputError("an id has up to 80 letters, digits, - _ or . and is not `this`")
                     entry = Table(data, keys)
-                    item = (
-                        read_claim(name, entry, table, path, scope) if kind == "claim" else read_note(name, entry, path)
-                    )
-                    items[kind, name] = item
-        # TOML keeps claims and notes in two tables; only the text knows how they alternate.
+                    if kind == "definition":
+                        items[kind, name] = read_definition(name, entry, table, path, scope)
+                    elif kind == "claim":
+                        items[kind, name] = [read_claim(name, entry, table, path, scope)]
+                    else:
+                        items[kind, name] = [read_note(name, entry, path)]
+        # TOML keeps each kind in a table of its own; only the text knows how they alternate.
         places = {(m[1], m[2] or m[3] or m[4]): m.start() for m in reversed(list(HEADER.finditer(source)))}
-        ordered = tuple(items[key] for key in sorted(items, key=lambda key: places.get(key, len(source))))
+        in_order = sorted(items, key=lambda key: places.get(key, len(source)))
+        ordered = tuple(item for key in in_order for item in items[key])
         return Section(path, table.text("title"), table.text("paper"), table.text("reference"), ordered)
 
 

@@ -67,6 +67,7 @@ class Claim:
     derive: tuple[Solve | Limit, ...]
     evidence: tuple[str, ...]
     misreading: str | None  # why the statement surely does not mean what is read, with the mend
+    defines: bool = False  # it says what its symbols mean, so what is checked is that it can be met
 
     @property
     def assumptions(self) -> list[str]:

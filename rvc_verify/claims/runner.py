@@ -125,7 +125,11 @@ class Runner:
 
     def aided(self, task: Task) -> Task | None:
         """The task with hints for the earlier claims that it may need."""
-        hints = [hint for hint in self.earlier.hints(task) if hint not in task.hints] if not task.claim.cite else []
+        hints = (
+            [hint for hint in self.earlier.hints(task) if hint not in task.hints]
+            if not (task.claim.cite or task.claim.defines)
+            else []
+        )
         return replace(task, hints=(*hints, *task.hints)) if hints else None
 
     def attempts(self, task: Task) -> Attempts:

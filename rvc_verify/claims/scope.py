@@ -60,6 +60,7 @@ class Scope:
     bodies: Mapping[str, Term] = field(default_factory=dict)  # of the functions, written out
     arguments: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # as a symbol's meaning calls them
     functions: frozenset[str] = frozenset()  # the arbitrary ones, which the parser must know
+    examples: Mapping[str, Term] = field(default_factory=dict)  # values of symbols that meet their definitions
 
     @cached_property
     def signatures(self) -> dict[str, Symbol]:
@@ -131,16 +132,16 @@ class Scope:
             reworded = name in self.meanings and self.meanings[name] != other.meanings.get(name)
             if reworded or mine not in (None, other.definitions.get(name) or other.symbols[name]):
                 raise InputError(f"{name} is given two meanings")
-        parts = ("definitions", "symbols", "meanings", "notation", "bodies", "arguments")
+        parts = ("definitions", "symbols", "meanings", "notation", "bodies", "arguments", "examples")
         merged = {part: {**getattr(self, part), **getattr(other, part)} for part in parts}
         return replace(self, functions=self.functions | other.functions, **merged)
 
     def declaring(self, tables: Table) -> "Scope":
-        symbols, meanings, notation, arguments = {}, {}, {}, {}
+        symbols, meanings, notation, arguments, examples = {}, {}, {}, {}, {}
         for name, data in tables.data.items():
             with at(f"symbol {name}"):
                 check_name(name)
-                table = Table(data, ("arity", "arguments", "sort", "meaning", "notation"))
+                table = Table(data, ("arity", "arguments", "sort", "meaning", "notation", "example"))
                 arguments[name] = table.texts("arguments")
                 for argument in arguments[name]:
                     check_name(argument)
@@ -154,7 +155,11 @@ class Scope:
                 meanings[name] = table.text("meaning", required=True)
                 if "notation" in table.data:
                     notation[name] = table.data["notation"]
-        return self.including(Scope(symbols=symbols, meanings=meanings, arguments=arguments)).noting(Table(notation))
+                if "example" in table.data:
+                    with at("example"):
+                        examples[name] = self.term(table.formula("example"))
+        declared = Scope(symbols=symbols, meanings=meanings, arguments=arguments, examples=examples)
+        return self.including(declared).noting(Table(notation))
 
     def defining(self, table: Table, local: bool = False) -> "Scope":
         """Add definitions. A claim's own (`local`) may replace a file's abbreviation, but no function or symbol."""

@@ -130,8 +130,7 @@ def run(args: argparse.Namespace) -> int:
 
 def as_read(certificate: Json, part: Json) -> Statement:
     """The statement of a certificate, or of one of its lemmas, as the kernel reads one of that version."""
-    is_first = certificate["version"] == 1
-    return Statement.from_json(migrated(part) if is_first else part, infinity=not is_first)
+    return Statement.from_json(migrated(part, certificate["version"]), infinity=certificate["version"] > 1)
 
 
 def stated_in_full(statement: Statement) -> str:

@@ -52,6 +52,7 @@ def lemma_entries(names: Iterable[str], lemmas: Mapping[str, Lemma]) -> list[Jso
         own: Json = {
             key: proof[key] for key in ("induction", "local_vectors", "constant_values", "steps") if key in proof
         }
+        own |= {"definition": True} if lemma.defines else {}
         found.setdefault(name, {"id": name, **lemma.statement.to_json(), **own})
     return list(found.values())
 

@@ -43,7 +43,7 @@ def standstill(searched: str) -> Standstill:
 
 @dataclass(frozen=True)
 class Result:
-    """The kernel reports `verdict`, `witness`, `constants`, `rests_on` and `uses`. The rest is commentary."""
+    """The kernel reports `verdict`, `witness`, `constants`, `rests_on`, `under` and `uses`. The rest is commentary."""
 
     verdict: Verdict
     claim: str
@@ -61,6 +61,7 @@ class Result:
     links: list["Result"] = field(default_factory=list)
     certificate: dict[str, Any] | None = None
     constants: dict[str, str] = field(default_factory=dict)  # values that work, if the claim is proved
+    under: list[str] = field(default_factory=list)  # the definitions of symbols that the proof used, directly or not
     faults: list[str] = field(default_factory=list)  # tracebacks, if parts of the search crashed; not in the JSON
 
     def to_json(self) -> dict[str, Any]:

@@ -101,8 +101,13 @@ class Attempt:
 
     @cached_property
     def example(self) -> Json | None:
+        """With the definitions of symbols met too, if that can be; else they count as citations."""
         now = time.monotonic()
-        return witnesses.example(self.statement, now + (self.deadline - now) / 3)
+        until = now + (self.deadline - now) / 3
+        terms = {key: term for lemma in self.lemmas.values() for key, term in lemma.interpretation.items()}
+        if terms and (found := witnesses.interpreted_example(self.statement, terms, until)):
+            return found
+        return witnesses.example(self.statement, until)
 
     def result(self, verdict: Verdict, **parts: Any) -> Result:
         return Result(verdict, chain_text(self.statement.show), **parts)
@@ -150,9 +155,8 @@ class Attempt:
         found = certificate(self.statement, kind, **parts)
         judgement = replay(found)
         steps = explain(proof.steps)
-        return self.result(
-            judgement.verdict, rests_on=judgement.rests_on, uses=judgement.uses, proof=steps, certificate=found
-        )
+        behind = {"rests_on": judgement.rests_on, "under": judgement.under, "uses": judgement.uses}
+        return self.result(judgement.verdict, **behind, proof=steps, certificate=found)
 
     def glance(self, until: float) -> Result | None:
         """For a plain scalar claim: the refuter's first few points, and then a short try at a direct proof."""
@@ -245,7 +249,9 @@ class Attempt:
     def is_doubtful(self, hint: Hint, script: Script) -> bool:
         """Whether a hint uses an unproved claim, which is not the only fact about one of the goal's symbols."""
         lemma = self.lemmas.get(hint.name) if hint.kind == "use" and hint in script.worked else None
-        if lemma is None or (lemma.certificate and all("steps" in entry for entry in lemma.certificate["lemmas"])):
+        if lemma is None or lemma.stands_alone:
+            return False
+        if lemma.certificate and all("steps" in entry for entry in lemma.certificate["lemmas"]):
             return False
         others = [self.lemmas[h.name].statement for h in script.hints if h.name in self.lemmas and h.name != hint.name]
         covered = operations_in([*self.statement.assume, *(link for other in others for link in other.show)])

@@ -11,6 +11,7 @@ from typing import Any
 from rvc_verify.errors import InputError
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.functions import ANY, POSITIVE, RELATIONS, Condition, domain, evaluate
+from rvc_verify.kernel.interpretation import Interpretation
 from rvc_verify.kernel.reader import SELF, Json, Reader, closed_term
 from rvc_verify.kernel.rules.quantifiers import is_probabilistic, opening, require_link
 from rvc_verify.kernel.rules.scalars import Subproof
@@ -22,7 +23,7 @@ from rvc_verify.language import Comparison, Statement, Symbol, operations, text
 from rvc_verify.language.sorts import KEYS
 from rvc_verify.verdict import Verdict
 
-FORMAT, VERSION = "rvc_verify certificate", 2
+FORMAT, VERSION = "rvc_verify certificate", 3
 PACKAGE = Path(__file__).resolve().parent.parent
 PROOFS = PACKAGE / "proofs" if (PACKAGE / "proofs").is_dir() else PACKAGE.parent / "proofs"  # a wheel, or a clone
 AXIOM_FILES = ("axioms.toml", "axioms-richer.toml")
@@ -43,6 +44,7 @@ class Judgement:
     link: str | None = None  # the link that the witness shows up
     reason: str | None = None  # why it is undefined
     constants: dict[str, str] = field(default_factory=dict)  # the values with which a proof goes through
+    under: list[str] = field(default_factory=list)  # the definitions of symbols that were used, directly or not
 
 
 def statement_in(table: Json) -> Statement:
@@ -79,12 +81,14 @@ def stated(data: Json, infinity: bool) -> Statement:
 
 @dataclass
 class Library:
-    """The statements that the steps of a certificate may use, with the unproved ones on which each rests."""
+    """The statements that the steps of a certificate may use, with the citations and definitions behind each."""
 
     symbols: dict[str, Symbol]
     infinity: bool  # in version 1, oo is a variable
     available: dict[str, Statement] = field(default_factory=lambda: dict(axioms()))
     trust: dict[str, set[str]] = field(default_factory=dict)
+    definitions: set[str] = field(default_factory=set)  # those that hold under the interpretation
+    interpretation: Interpretation | None = None
 
     def rests_on(self, uses: set[str]) -> set[str]:
         return set().union(*(self.trust.get(name, ()) for name in uses))
@@ -103,6 +107,7 @@ class Library:
         """A proof that was accepted before is not run again, provided that its ids and names mean what they did."""
         source = json.dumps(entry, sort_keys=True, ensure_ascii=False)
         key = f"{source}{self.infinity}{[item for item in sorted(self.symbols.items()) if item[0] in source]}"
+        key += str(lemma.to_json()) if entry.get("definition") else ""  # which depends on the interpretation
         used = ACCEPTED.get(key)
         if used is None or any(self.available.get(name) != statement for name, statement in used.items()):
             used = {name: self.available[name] for name in self.check_proof(lemma, entry)}
@@ -111,7 +116,17 @@ class Library:
             ACCEPTED[key] = used
         return set(used)
 
-    def add(self, entries: list[Json]) -> None:
+    def check_definition(self, name: str, definition: Statement, entry: Json) -> None:
+        """Its steps prove it under the interpretation. Without them, or without one, it is as good as a citation."""
+        if self.interpretation is None or entry.get("steps") is None:
+            return
+        if entry.get("constants"):
+            raise Rejected("a definition cannot have unnamed constants")
+        if unproved := self.rests_on(self.check_lemma(self.interpretation.of_definition(definition), entry)):
+            raise Rejected(f"that it can be met rests on {min(unproved)}, which is not proved")
+        self.definitions.add(name)
+
+    def add(self, entries: list[Json], interpretation: Mapping[str, str] | None = None) -> None:
         lemmas = [(entry["id"], stated(entry, self.infinity), entry) for entry in entries]
         for _, lemma, _ in lemmas:
             if any(self.symbols.setdefault(name, symbol) != symbol for name, symbol in lemma.symbols.items()):
@@ -119,15 +134,21 @@ class Library:
         # A lemma hides an axiom with its id, so that a new axiom cannot spoil a stored certificate.
         if len({SELF, *(name for name, _, _ in lemmas)}) <= len(lemmas):
             raise Rejected(f"each lemma needs an id of its own, other than {SELF}")
+        if interpretation is not None:
+            self.interpretation = Interpretation.read(interpretation, self.symbols)
         for name, lemma, entry in lemmas:
+            trust = {name}
             try:
-                trust = {name} if entry.get("steps") is None else self.rests_on(self.check_lemma(lemma, entry))
+                if entry.get("definition"):
+                    self.check_definition(name, lemma, entry)
+                elif entry.get("steps") is not None:
+                    trust = self.rests_on(self.check_lemma(lemma, entry))
             except Rejected as error:
                 raise Rejected(f"lemma {name}: {error}") from None
             self.available[name], self.trust[name] = lemma, trust
 
     def point_reader(self) -> Reader:
-        """What is said of a point rests on no citation."""
+        """What is said of a point rests on no citation or definition."""
         proved = {name: statement for name, statement in self.available.items() if not self.trust.get(name)}
         return Reader.for_point(proved | axioms(), self.infinity)
 
@@ -195,16 +216,18 @@ def check_undefined(context: Context, model: Model, link: Comparison, proof: Sub
 def judge(data: Json, infinity: bool) -> Judgement:
     statement = stated(data, infinity)
     library = Library(dict(statement.symbols), infinity)
-    library.add(data.get("lemmas") or [])
+    library.add(data.get("lemmas") or [], data.get("interpretation") if data["kind"] == "proof" else None)
     if data["kind"] == "witness":
         return check_witness(statement, data, library)
     if data["kind"] == "proof":
         uses = library.check_proof(statement, data)
-        check_point(statement, data, library)
-        rests_on = sorted(library.rests_on(uses))
+        # The point and the interpretation together meet the assumptions and the definitions.
+        check_point(library.interpretation.of(statement) if library.interpretation else statement, data, library)
+        behind = library.rests_on(uses)
+        rests_on, under = sorted(behind - library.definitions), sorted(behind & library.definitions)
         verdict = Verdict.CONDITIONAL if rests_on else Verdict.PROVED
         values = {name: data["constant_values"][name] for name in stated({**data, "steps": None}, infinity).constants}
-        return Judgement(verdict, None, rests_on, sorted(uses), constants=dict(sorted(values.items())))
+        return Judgement(verdict, None, rests_on, sorted(uses), constants=dict(sorted(values.items())), under=under)
     reader = library.reader(statement, data, {})
     if not reader.proof(data["steps"])(opening(statement, library.symbols)).absurd:
         raise Rejected("the assumptions have not been contradicted")
@@ -221,7 +244,7 @@ def replay(certificate: Any) -> Judgement:
     if not 1 <= (version := certificate["version"]) <= VERSION:
         raise Malformed(f"certificate version {version}; this release reads versions 1 to {VERSION}")
     try:
-        certificate = migrated(certificate) if version == 1 else certificate
+        certificate = migrated(certificate, version)
         check_shape(certificate)
         return judge(certificate, infinity=version > 1)
     except InputError as error:

@@ -57,24 +57,28 @@ STATEMENT = {"claim": str, "assume": [str], "integers": [str], "classes": [str],
 LAWS = [{"of": [str], "rows": [[str]]}]
 POINT = {"point": {str: str}, "point_steps": STEPS, "laws?": LAWS, "point_proofs?": [STEPS]}
 PROOF = {"induction?": str, "local_vectors?": [str], "constant_values?": {str: str}}
-LEMMAS = [{"id": str, **STATEMENT, **PROOF, "steps?": STEPS}]
+LEMMAS = [{"id": str, **STATEMENT, **PROOF, "steps?": STEPS, "definition?": bool}]
 KINDS: dict[str, dict[str, Any]] = {
-    "proof": {**STATEMENT, "lemmas": LEMMAS, "steps": STEPS, **PROOF, **POINT},
+    "proof": {**STATEMENT, "lemmas": LEMMAS, "steps": STEPS, **PROOF, **POINT, "interpretation?": {str: str}},
     "witness": {**STATEMENT, **POINT, "link": int, "lemmas?": LEMMAS, "undefined?": STEPS},
     "contradiction": {**STATEMENT, "lemmas": LEMMAS, "steps": STEPS, "local_vectors?": [str]},
 }
-# Version 1 passed over these keys, so they mean nothing there.
-NEW_KEYS = {"vectors", "random", "functions", "constants", "laws", "point_proofs", "local_vectors", "constant_values"}
-NEW_KEYS |= {"undefined"}
+# The keys that each version brought. Earlier ones passed over them, so they mean nothing there.
+NEW_KEYS = {
+    2: {"vectors", "random", "functions", "constants", "constant_values"}
+    | {"laws", "point_proofs", "local_vectors", "undefined"},
+    3: {"definition", "interpretation"},
+}
 
 
-def migrated(data: dict[str, Any]) -> dict[str, Any]:
-    """A certificate of version 1, without what only later versions read."""
-    kept = {key: value for key, value in data.items() if key not in NEW_KEYS}
-    if data.get("kind") == "witness":
+def migrated(data: dict[str, Any], version: int) -> dict[str, Any]:
+    """A certificate of that version, or one of its lemmas, without what only later versions read."""
+    unread = {key for later, keys in NEW_KEYS.items() if later > version for key in keys}
+    kept = {key: value for key, value in data.items() if key not in unread}
+    if version == 1 and data.get("kind") == "witness":
         kept.pop("lemmas", None)
     elif isinstance(data.get("lemmas"), list):
-        kept["lemmas"] = [migrated(entry) if isinstance(entry, dict) else entry for entry in data["lemmas"]]
+        kept["lemmas"] = [migrated(entry, version) if isinstance(entry, dict) else entry for entry in data["lemmas"]]
     return kept
 
 

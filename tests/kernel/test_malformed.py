@@ -28,7 +28,7 @@ def with_step(step, **changes):
     [
         ([], "not an rvc_verify certificate"),
         (PROOF | {"format": "other"}, "not an rvc_verify certificate"),
-        (PROOF | {"version": 3}, "version 3; this release reads versions 1 to 2"),
+        (PROOF | {"version": 4}, "version 4; this release reads versions 1 to 3"),
         (PROOF | {"version": True}, "version must be a whole number"),
         (PROOF | {"version": 1.0}, "version must be a whole number"),
         (PROOF | {"kind": "hunch"}, "kind must be one of contradiction, proof, witness"),

@@ -6,7 +6,7 @@ from typing import Literal
 
 from rvc_verify.language import Term, text
 
-Kind = Literal["impossible", "undefined", "clash", "assumption", "forces", "repair", "misreading"]
+Kind = Literal["impossible", "undefined", "clash", "assumption", "forces", "repair", "misreading", "definition"]
 
 
 @dataclass(frozen=True)

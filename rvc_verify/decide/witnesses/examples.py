@@ -1,6 +1,6 @@
 """A point that meets the assumptions, without which no proof counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice, product
 
@@ -8,6 +8,7 @@ from rvc_verify.decide.certify import Json
 from rvc_verify.decide.witnesses.checking import Checker, Point, attempted
 from rvc_verify.kernel import Rejected, balls, classes
 from rvc_verify.kernel.functions import RELATIONS, evaluate
+from rvc_verify.kernel.interpretation import Interpretation
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.language import (
     QUANTITIES,
@@ -97,6 +98,15 @@ def example(statement: Statement, deadline: float) -> Json | None:
         if parts := attempted(Checker(statement, point, deadline).example):
             return parts
     return None
+
+
+def interpreted_example(statement: Statement, terms: Mapping[str, str], deadline: float) -> Json | None:
+    """The same, with terms put for some symbols."""
+    try:
+        found = example(Interpretation.read(terms, statement.symbols).of(statement), deadline)
+    except Rejected:
+        return None
+    return found and found | {"interpretation": dict(sorted(terms.items()))}
 
 
 def with_example(parts: Json, found: Json) -> Json:

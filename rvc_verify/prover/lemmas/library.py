@@ -3,7 +3,7 @@
 import tomllib
 from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -19,6 +19,9 @@ class Lemma:
 
     statement: Statement
     certificate: Mapping[str, Any] | None  # JSON
+    defines: bool = False  # it is a definition of symbols, and the certificate shows that it can be met
+    interpretation: Mapping[str, str] = field(default_factory=dict)  # which meets the definitions behind it
+    stands_alone: bool = False  # it is known to rest on no citation, though its proof may be elsewhere
 
 
 @cache
