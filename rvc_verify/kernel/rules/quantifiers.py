@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from typing import Any
 
-from rvc_verify.kernel.binders import LIMITS, is_mean
+from rvc_verify.kernel.binders import FINITE, LIMITS, is_mean
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.functions import POSITIVE, Body, evaluate
 from rvc_verify.kernel.rules.dependence import COINS
 from rvc_verify.kernel.rules.probability import require_independent
 from rvc_verify.kernel.rules.scalars import Subproof, as_atom
-from rvc_verify.kernel.values import ZERO, Atom, Rejected, Value, variable
+from rvc_verify.kernel.rules.totals import termwise
+from rvc_verify.kernel.values import ONE, ZERO, Atom, Rejected, Value, variable
 from rvc_verify.language import (
     App,
     Clause,
@@ -180,8 +181,21 @@ def entered(
         if clause.guard and any(map(is_mean, subterms(clause.guard))):
             context.value_of(clause.guard, inner)  # a lemma takes these means as finite even where the guard fails
         for link in clause.conditions:
-            context = supposing(context, link, inner)
+            context = supposing(with_plain_sums(context, link, inner), link, inner)
     return context, points
+
+
+def with_plain_sums(context: Context, link: Comparison, point: Point) -> Context:
+    """No step can come before a guard is read. So `termwise` is applied to its sums here, with no steps."""
+
+    def demand(op: str, args: tuple[Value, ...], detail: Any, guarded: bool) -> None:
+        nonlocal context
+        if op in FINITE and isinstance(detail, Body) and (atom := Atom(op, args, detail)) not in context.defined:
+            context = termwise(context, "@guard", [(ONE, atom.value)], lambda inner: inner)
+
+    for side in (link.left, link.right):
+        evaluate(side, point, demand)
+    return context
 
 
 def supposing(context: Context, link: Comparison, point: Point) -> Context:
