@@ -12,7 +12,7 @@ from rvc_verify.kernel.certificate import SELF
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.functions import ANY, NONNEGATIVE, POSITIVE, evaluate
 from rvc_verify.kernel.reader import function_of, head
-from rvc_verify.kernel.rules.quantifiers import opening
+from rvc_verify.kernel.rules.quantifiers import depends_on_outcome, opening
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import Atom, Value, variable
 from rvc_verify.language import (
@@ -137,6 +137,8 @@ class Script(hint_runner.Script):
 
     def have(self, proof: Proof, hint: Hint) -> None:
         formula = self.formula(hint.links, hint.clauses)
+        if self.is_for_every_outcome(formula) and proof.attempt(partial(self.generalise, formula=formula)):
+            return
         if not hint.clauses:
             for link in self.marked(hint):
                 fact = proof.read_link(link, {})
@@ -144,8 +146,16 @@ class Script(hint_runner.Script):
                 proof.lemma(*fact, lambda inner: inner.reduce_to(*fact), quiet=True)  # noqa: B023
                 proof.add(*fact)
             return
+        self.generalise(proof, formula)
+
+    def is_for_every_outcome(self, formula: General) -> bool:
+        """A fact about the present outcome is forgotten inside an expectation, which is where such a claim needs it."""
+        is_plain = not any(map(depends_on_outcome, self.statement.show))
+        return is_plain and not formula.clauses and depends_on_outcome(formula)
+
+    def generalise(self, proof: Proof, formula: General) -> None:
         ways = [partial(rules.general, formula=formula, tactic=lemmas.show_formula)]
-        if hint.clauses[0].limits:
+        if formula.clauses and formula.clauses[0].limits:
             ways.append(partial(induction.generalise, formula=formula))
         proof.any_of(ways, (formula, proof.hypotheses, proof.budget))
         proof.say("We have {}.", formula)  # type: ignore[arg-type]
@@ -178,19 +188,22 @@ class Script(hint_runner.Script):
         lemma = proof.search.statements[hint.name]
         given = self.given(lemma, hint)
         named = self.namesakes(lemma, hint) | given
-        if hint.clauses:
+        shown = General(tuple(link.substitute(named) for link in lemma.show))
+        if hint.clauses or (lemmas.is_complete(lemma, named) and self.is_for_every_outcome(shown)):
             return self.use_throughout(proof, hint, named)
         # A claim about the entries at some index is wanted at every index.
         indices = set(free_names(*(arg for call in applications(*lemma.sides) for arg in call.args))) & lemma.integers
         indices -= {*given, *variables_of(*lemma.general)}
         fixed = {name: term for name, term in named.items() if name not in indices}
-        if indices and proof.attempt(partial(self.use_throughout, hint=hint, terms=fixed)):
+        if indices and hint.name != SELF and proof.attempt(partial(self.use_throughout, hint=hint, terms=fixed)):
             return
         atoms = closing.at_hand(proof, *spoken)
         for known in (named, given):
             for terms in islice(readings(lemma, known, atoms), MAX_READINGS):
                 if proof.attempt(partial(self.use_at, name=hint.name, terms=terms)):
                     return
+        if hint.name == SELF:
+            raise Stuck
         self.use_throughout(proof, hint, named)
 
     def use_at(self, proof: Proof, name: str, terms: Terms) -> None:
@@ -206,7 +219,7 @@ class Script(hint_runner.Script):
         """The lemma for all values of the hint's clauses and of the variables that it leaves open."""
         lemma = proof.search.statements[hint.name]
         left = [name for name in lemma.names if name not in terms]
-        if hint.name == SELF or not lemma.families.keys() <= terms.keys() or (lemma.random | lemma.classes) & set(left):
+        if not lemma.families.keys() <= terms.keys() or (lemma.random | lemma.classes) & set(left):
             raise Stuck
         spare = sorted(self.statement.vectors - set(self.statement.names) - {op[:-2] for op in self.statement.families})
         for name in left:
@@ -223,7 +236,7 @@ class Script(hint_runner.Script):
 
         def at(inner: Proof, _: Formula, points: Sequence[Mapping[str, Value]]) -> None:
             place = {name: term_of(value) for name, value in points[0].items()}
-            lemmas.apply(inner, hint.name, {key: placed(term, place) for key, term in terms.items()})
+            self.use_at(inner, hint.name, {key: placed(term, place) for key, term in terms.items()})
             lemmas.show_formula(inner, formula, points)
 
         rules.general(proof, formula, at)

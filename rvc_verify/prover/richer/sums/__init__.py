@@ -2,11 +2,21 @@
 
 from rvc_verify.prover.richer.plugins import Definer, Enricher, Rewriter
 from rvc_verify.prover.richer.state import AboutSums
-from rvc_verify.prover.richer.sums import alignment, choices, extrema, induction, signs, summing, tangents, termwise
+from rvc_verify.prover.richer.sums import (
+    alignment,
+    calls,
+    choices,
+    extrema,
+    induction,
+    signs,
+    summing,
+    tangents,
+    termwise,
+)
 from rvc_verify.prover.state import Strategy
 
 REWRITES: list[Rewriter] = [alignment.trivial]
-FACTS: list[Enricher] = [alignment.align, extrema.facts, signs.facts]
+FACTS: list[Enricher] = [alignment.align, calls.facts, extrema.facts, signs.facts]
 STRATEGIES: list[tuple[int, Strategy]] = [
     (-1, signs.by_both_signs),
     (0, signs.by_cases),
