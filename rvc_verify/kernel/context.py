@@ -9,8 +9,8 @@ all of its outcomes.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from rvc_verify.kernel import balls
@@ -31,7 +31,7 @@ from rvc_verify.kernel.functions import (
     gap,
 )
 from rvc_verify.kernel.spelling import spelt
-from rvc_verify.kernel.values import ZERO, Atom, Rejected, Value, factored
+from rvc_verify.kernel.values import ZERO, Atom, Rejected, Value, cached_property, factored
 from rvc_verify.language import Comparison, General, Independent, Symbol, Term
 
 NEVER: Signs = frozenset()
@@ -86,18 +86,26 @@ class Context:
     def looked_up(self) -> dict[Value, Signs]:
         return {}
 
+    def changed(self, **parts: Any) -> "Context":
+        """As dataclasses.replace, which is several times slower."""
+        context = object.__new__(Context)
+        vars(context).update(vars(self), looked_up={}, **parts)
+        return context
+
     def sign(self, value: Value) -> Signs:
         """The signs that a defined value may have, from what is known of it and of its factors."""
         if self.absurd:
             return NEVER
-        if value not in self.looked_up:
+        if value.rational is not None:  # no fact is kept about a rational
+            return scaled(POSITIVE, value.rational)
+        if (signs := self.looked_up.get(value)) is None:
             scale, factors = factored(value)
             signs = scaled(POSITIVE, scale)
             for factor, k in factors:
                 own = self.direct_sign(factor) & (ANY if k > 0 else NONZERO)
                 signs = times(signs, own if k % 2 else frozenset(s * s for s in own))
-            self.looked_up[value] = signs & self.direct_sign(value)
-        return self.looked_up[value]
+            signs = self.looked_up[value] = signs & self.direct_sign(value)
+        return signs
 
     def direct_sign(self, value: Value) -> Signs:
         scale, unit = value.monic
@@ -105,6 +113,8 @@ class Context:
         if unit.closed and (known := balls.sign(unit)) is not None:
             signs &= {known}
         match unit.atom:
+            case None:
+                pass
             case Atom(op="exp"):
                 signs &= POSITIVE
             case Atom(op="sqrt" | "abs", args=(x,)):
@@ -151,12 +161,12 @@ class Context:
             raise Rejected("a vector has no sign")
         signs &= self.sign(value)
         if not signs or value.rational is not None:
-            return self if signs else replace(self, absurd=True)
+            return self if signs else self.changed(absurd=True)
         facts = dict(self.facts)
         for part, allowed in [(value, signs), *((p, NONZERO) for p, _ in factored(value)[1] if 0 not in signs)]:
             scale, unit = part.monic
             facts[unit] = facts.get(unit, ANY) & scaled(allowed, scale)
-        return replace(self, facts=facts)
+        return self.changed(facts=facts)
 
     def learn_domain(self, op: str, args: tuple[Value, ...]) -> "Context":
         """Add what follows from an operation being defined."""
@@ -172,7 +182,7 @@ class Context:
             if atom not in context.defined:
                 for arg in atom.args[: LIMITS.get(atom.op)]:
                     context = context.learn_defined(arg)
-                context = replace(context.learn_domain(atom.op, atom.args), defined=context.defined | {atom})
+                context = context.learn_domain(atom.op, atom.args).changed(defined=context.defined | {atom})
         return context
 
     def demand(self, op: str, args: tuple[Value, ...], detail: Any = "", guarded: bool = False) -> None:
@@ -216,7 +226,7 @@ class Context:
     def with_name(self, name: str, whole: bool) -> "Context":
         if name in self.names:
             raise Rejected(f"the name {name} is already in use")
-        return replace(self, names=self.names | {name}, integers=self.integers | ({name} if whole else set()))
+        return self.changed(names=self.names | {name}, integers=self.integers | ({name} if whole else set()))
 
     def learn_terms(self, compute: Callable[[Demand], Value]) -> tuple["Context", Value]:
         """Add, unchecked, that what `compute` evaluates is defined as it is written."""
@@ -248,7 +258,7 @@ class Context:
         """For almost any outcome, drawn afresh: what does not depend on the outcome is kept, and so are the names."""
         facts = {value: signs for value, signs in self.facts.items() if not value.random}
         defined = frozenset(atom for atom in self.defined if not atom.random or atom.op == CONDITIONAL_MEAN)
-        context = replace(self, facts=facts, defined=defined, fixed=self.names)
+        context = self.changed(facts=facts, defined=defined, fixed=self.names)
         for link in self.sure:
             context = context.learn_link(link, {})
         return context

@@ -37,6 +37,7 @@ from rvc_verify.language.tokens import ParseError, Token, tokens
 
 MAX_LENGTH = 100_000  # characters
 MAX_NESTING = 60  # brackets, signs and exponents inside one another
+SHORT_DIGITS = 100  # int is quicker than Decimal, but refuses long numbers
 MAX_DEPTH = 150  # operations inside one another: a sum of k terms is k deep
 
 NAMED = {operator.name: operator for operator in TABLE if operator.name.isidentifier()} | {"ln": OPERATORS["log"]}
@@ -67,10 +68,11 @@ class Parser:
         return self.tokens[min(self.index + count, len(self.tokens) - 1)]
 
     def take(self, *kinds: str) -> Token | None:
-        if self.next.kind not in kinds:
+        token = self.tokens[self.index]
+        if token.kind not in kinds:
             return None
         self.index += 1
-        return self.tokens[self.index - 1]
+        return token
 
     def take_word(self, word: str) -> Token | None:
         return self.take("name") if self.next.text == word else None
@@ -99,8 +101,8 @@ class Parser:
         return start.position, last.position + len(last.text)
 
     def measured(self, node: Node) -> Node:
-        self.depths[id(node)] = 1 + max((self.depths.get(id(part), 0) for part in children(node)), default=0)
-        if self.depths[id(node)] > MAX_DEPTH:
+        depth = self.depths[id(node)] = 1 + max([0] + [self.depths.get(id(part), 0) for part in children(node)])
+        if depth > MAX_DEPTH:
             raise self.error(f"more than {MAX_DEPTH} operations inside one another; bracket a long sum into groups")
         return node
 
@@ -181,7 +183,8 @@ class Parser:
         start = self.next
         if self.take("number"):
             spelling = start.text.replace("−", "-")
-            return Num(Fraction(Decimal(spelling)), spelling, span=self.span(start))
+            is_short = spelling.isdigit() and len(spelling) < SHORT_DIGITS
+            return Num(Fraction(int(spelling) if is_short else Decimal(spelling)), spelling, span=self.span(start))
         if self.take("("):
             term = self.event()
             if self.take(","):

@@ -73,14 +73,16 @@ class Declarations:
 
     def marked(self, term: Term) -> Term:
         """The term with the declared sort on each of its names, which is how the kernel needs it."""
-        match term:
-            case Var(name):
-                return replace(self.variable(name), span=term.span)
-            case App(op) if is_family(op):
-                name = family_name(op)
-                term = replace(term, sort=Sort(name in self.vectors, name in self.random, name in self.integers))
-            case App(op) if op in self.signatures:
-                term = replace(term, sort=PLAIN)
+        if isinstance(term, Num):
+            return term
+        if isinstance(term, Var):
+            is_plain = term.sort is PLAIN and term.name not in self.vectors and term.name not in self.random
+            return term if is_plain else replace(self.variable(term.name), span=term.span)
+        if isinstance(term, App) and is_family(term.op):
+            name = family_name(term.op)
+            term = replace(term, sort=Sort(name in self.vectors, name in self.random, name in self.integers))
+        elif isinstance(term, App) and term.op in self.signatures:
+            term = replace(term, sort=PLAIN)
         return map_children(term, self.marked)
 
     def marked_formula(self, formula: Formula) -> Formula:
@@ -115,15 +117,12 @@ class Declarations:
 
     def kinds(self, term: Term) -> Kinds:
         """Those of a marked term. Raises SortError if it has none."""
-        match term:
-            case Num(value):
-                return A_NUMBER if value else A_NUMBER | A_VECTOR
-            case Var(name) if name in self.classes:
-                return frozenset([CLASS])
-            case Var(sort=sort):
-                return A_VECTOR if sort.vector else A_NUMBER
-            case Binder():
-                return self.binder_kinds(term)
+        if isinstance(term, Num):
+            return A_NUMBER if term.value else A_NUMBER | A_VECTOR
+        if isinstance(term, Var):
+            return frozenset([CLASS]) if term.name in self.classes else A_VECTOR if term.sort.vector else A_NUMBER
+        if isinstance(term, Binder):
+            return self.binder_kinds(term)
         if operator := operator_of(term):
             return result_kinds(term, operator, [self.kinds(arg) for arg in term.args])
         if term.sort is None:
@@ -181,6 +180,10 @@ def result_kinds(term: App | Binder, operator: Operator, arguments: list[Kinds])
 
 
 def matching_kinds(term: App | Binder, operator: Operator, arguments: list[Kinds]) -> Kinds:
+    taken, result = operator.signatures[0]
+    if len(taken) == len(arguments) and all(map(frozenset.__contains__, arguments, taken)):  # as nearly always
+        return frozenset([result])
+
     def padded(taken: tuple[Kind, ...]) -> tuple[Kind, ...]:
         return taken + taken[-1:] * (len(arguments) - len(taken)) * operator.variadic
 

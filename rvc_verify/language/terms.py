@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
+from operator import is_
 from typing import Literal
 
 from rvc_verify.language.operators import (
@@ -16,6 +18,7 @@ from rvc_verify.language.operators import (
 )
 
 Span = tuple[int, int]  # where a term starts and ends in the text that it was read from
+SMALL = 256  # the terms for whole numbers below this are made once
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class Num:
     value: Fraction
     spelling: str = field(default="", compare=False)
     span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+    def __hash__(self) -> int:
+        return hash(self.value.as_integer_ratio())  # a Fraction's own hash takes a modular inverse
 
 
 @dataclass(frozen=True)
@@ -115,10 +121,17 @@ def is_infinite(limit: Term) -> bool:
     return limit in (OO, App(NEGATE, (OO,)))
 
 
+@lru_cache(maxsize=SMALL)
+def small_number(value: int) -> Num:
+    return Num(Fraction(value))
+
+
 def number(value: Fraction | int) -> Term:
     """The term for any rational, in the shape that the parser gives its printed form."""
     if value < 0:
         return App(NEGATE, (number(-value),))
+    if isinstance(value, int) and value < SMALL:
+        return small_number(value)
     top, bottom = Num(Fraction(value.numerator)), Num(Fraction(value.denominator))
     return top if value.denominator == 1 else App("/", (top, bottom))
 
@@ -138,13 +151,17 @@ def with_children(term: Term, parts: Sequence[Term]) -> Term:
 
 def map_children(term: Term, change: Callable[[Term], Term]) -> Term:
     """For changes that need not know which variables are bound."""
-    return with_children(term, [change(part) for part in children(term)])
+    old = children(term)
+    new = [change(part) for part in old]
+    return term if all(map(is_, old, new)) else with_children(term, new)
 
 
 def subterms(term: Term) -> Iterator[Term]:
-    yield term
-    for part in children(term):
-        yield from subterms(part)
+    """Each term comes before its parts, and those from left to right."""
+    pending = [term]
+    while pending:
+        yield (part := pending.pop())
+        pending += children(part)[::-1]
 
 
 def operations(*terms: Term) -> set[str]:
@@ -155,14 +172,13 @@ def free_variables(*terms: Term) -> dict[str, Var]:
     """The variables outside the scope of a binder over them, in order of appearance."""
     found: dict[str, Var] = {}
     for term in terms:
-        match term:
-            case Var(name):
-                found[name] = term
-            case Binder(_, body, index, low, high):
-                found |= {name: variable for name, variable in free_variables(body).items() if name != index}
-                found |= free_variables(low, high)
-            case App(_, args):
-                found |= free_variables(*args)
+        if isinstance(term, App):
+            found |= free_variables(*term.args)
+        elif isinstance(term, Var):
+            found[term.name] = term
+        elif isinstance(term, Binder):
+            found |= {name: variable for name, variable in free_variables(term.body).items() if name != term.index}
+            found |= free_variables(term.low, term.high)
     return found
 
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from rvc_verify.errors import InputError
 
@@ -40,8 +40,7 @@ class ParseError(InputError):
         super().__init__(f"column {self.column}: {reason}\n    {shown}\n    {' ' * (position - start)}^")
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     kind: str  # "number", "name", "end", or the operator itself
     text: str
     position: int
@@ -55,7 +54,9 @@ def tokens(source: str) -> Iterator[Token]:
     position = 0
     while position < len(source):
         character, end = source[position], position + 1
-        if found := NUMBER.match(source, position):
+        if character == " ":
+            pass
+        elif found := NUMBER.match(source, position):
             if found[1] and Decimal(found[1]) > MAX_EXPONENT:
                 raise ParseError(source, position, f"a decimal exponent may be at most {MAX_EXPONENT}; write 10**k")
             yield Token("number", found[0], position)
