@@ -1,5 +1,6 @@
 """Checks a certificate as a whole, and grants the verdict."""
 
+import hashlib
 import json
 import tomllib
 from collections.abc import Mapping
@@ -15,7 +16,7 @@ from rvc_verify.kernel.interpretation import Interpretation
 from rvc_verify.kernel.reader import SELF, Json, Reader, closed_term
 from rvc_verify.kernel.rules.quantifiers import is_probabilistic, opening, require_link
 from rvc_verify.kernel.rules.scalars import Subproof
-from rvc_verify.kernel.shape import Malformed, check_shape, migrated
+from rvc_verify.kernel.shape import LEMMAS, Malformed, check_shape, migrated
 from rvc_verify.kernel.spelling import spelt
 from rvc_verify.kernel.values import Rejected, Value
 from rvc_verify.kernel.witness.models import Model
@@ -28,7 +29,9 @@ PACKAGE = Path(__file__).resolve().parent.parent
 PROOFS = PACKAGE / "proofs" if (PACKAGE / "proofs").is_dir() else PACKAGE.parent / "proofs"  # a wheel, or a clone
 AXIOM_FILES = ("axioms.toml", "axioms-richer.toml")
 MAX_ACCEPTED = 5000
-ACCEPTED: dict[str, dict[str, Statement]] = {}  # lemmas with their proofs -> the statements that they follow from
+# From the digest of a statement with its proof to the statements that it follows from. The workers of a run share it.
+ACCEPTED: dict[bytes, dict[str, Statement]] = {}
+PROOF_KEYS = [key.rstrip("?") for key in LEMMAS[0] if key != "id"]  # all that is read of a statement and its proof
 
 
 class Undefined(Exception):
@@ -103,14 +106,15 @@ class Library:
             context = require_link(context, link, {})
         return reader.uses
 
-    def check_lemma(self, lemma: Statement, entry: Json) -> set[str]:
+    def check_once(self, statement: Statement, data: Json) -> set[str]:
         """A proof that was accepted before is not run again, provided that its ids and names mean what they did."""
-        source = json.dumps(entry, sort_keys=True, ensure_ascii=False)
-        key = f"{source}{self.infinity}{[item for item in sorted(self.symbols.items()) if item[0] in source]}"
-        key += str(lemma.to_json()) if entry.get("definition") else ""  # which depends on the interpretation
+        source = json.dumps([data.get("kind", "proof"), *map(data.get, PROOF_KEYS)], ensure_ascii=False)
+        source += str(statement.to_json()) if data.get("definition") else ""  # which depends on the interpretation
+        symbols = [item for item in sorted(self.symbols.items()) if item[0] in source]
+        key = hashlib.sha256(ascii((source, self.infinity, symbols)).encode()).digest()
         used = ACCEPTED.get(key)
-        if used is None or any(self.available.get(name) != statement for name, statement in used.items()):
-            used = {name: self.available[name] for name in self.check_proof(lemma, entry)}
+        if used is None or any(self.available.get(name) != lemma for name, lemma in used.items()):
+            used = {name: self.available[name] for name in self.check_proof(statement, data)}
             if len(ACCEPTED) >= MAX_ACCEPTED:
                 ACCEPTED.clear()
             ACCEPTED[key] = used
@@ -122,7 +126,7 @@ class Library:
             return
         if entry.get("constants"):
             raise Rejected("a definition cannot have unnamed constants")
-        if unproved := self.rests_on(self.check_lemma(self.interpretation.of_definition(definition), entry)):
+        if unproved := self.rests_on(self.check_once(self.interpretation.of_definition(definition), entry)):
             raise Rejected(f"that it can be met rests on {min(unproved)}, which is not proved")
         self.definitions.add(name)
 
@@ -142,7 +146,7 @@ class Library:
                 if entry.get("definition"):
                     self.check_definition(name, lemma, entry)
                 elif entry.get("steps") is not None:
-                    trust = self.rests_on(self.check_lemma(lemma, entry))
+                    trust = self.rests_on(self.check_once(lemma, entry))
             except Rejected as error:
                 raise Rejected(f"lemma {name}: {error}") from None
             self.available[name], self.trust[name] = lemma, trust
@@ -220,7 +224,7 @@ def judge(data: Json, infinity: bool) -> Judgement:
     if data["kind"] == "witness":
         return check_witness(statement, data, library)
     if data["kind"] == "proof":
-        uses = library.check_proof(statement, data)
+        uses = library.check_once(statement, data)
         # The point and the interpretation together meet the assumptions and the definitions.
         check_point(library.interpretation.of(statement) if library.interpretation else statement, data, library)
         behind = library.rests_on(uses)
