@@ -84,6 +84,19 @@ def test_independent_variables_share_one_small_law():
     assert n >= 20 and sum(math.comb(n, k) * p**k * q ** (n - k) for k in counts) > math.exp(-5 * t**2 / n)
 
 
+@pytest.mark.parametrize(
+    ("total", "assume", "declared"),
+    [("Sum(coin(i), (i, 1, n))", "", {}), ("Sum(s[i], (i, 1, n))", SIGNS, {"random": "s"})],
+)
+def test_a_bound_that_fails_only_far_out_in_the_tail_gets_a_tiny_level(total, assume, declared):
+    claim = f"P[{total} > sqrt(n*(log(1/eta) + 15))] <= eta"
+    search = ModelSearch(statement(claim, f"n >= 1; 0 < eta < 1; {assume}", integers="n", **declared))
+    found = numbers(next(itertools.chain(search.candidates(0, inf), search.candidates(1, inf))))
+    n, eta = int(found["n"]), found["eta"]
+    heads = [k for k in range(n + 1) if 2 * k - n > math.sqrt(n * (15 - math.log(eta)))]
+    assert Fraction(sum(math.comb(n, k) for k in heads), 2**n) > eta
+
+
 def test_pairwise_independence_is_not_mutual():
     assume = "independent(A, B); independent(B, C); independent(A, C)"
     rows = law(refuted(statement("E[A*B*C] == E[A]*E[B]*E[C]", assume, random="A B C")))

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -23,6 +23,7 @@ from rvc_verify.refuter.models.templates import Template
 T = TypeVar("T")
 SIZES = (-1, 0, 1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 100)
 LARGE_SIZES = (200, 500, 1000, 10**4, 10**5, 10**6)
+FAR_SIZES = SIZES[-2:]  # at which a tiny level of confidence is tried
 FRACTIONS = (Fraction(3, 2), Fraction(1, 2), Fraction(1, 10))  # for a size that is not declared an integer
 SIZE_TRIES = 60
 LONG = 10  # from this size on, a sequence may get a formula
@@ -57,6 +58,14 @@ class Shape:
     uniform: bool = False  # a function is the same for every index
     tight: bool = False  # an inequality between entries of a sequence is solved for the later one
     coarse: bool = False  # what is conditioned on is the same on rows 1 and 2, on rows 3 and 4, ...
+    tiny: bool = False  # a level of confidence is exponentially small in the largest size, as the far tails are
+
+    @property
+    def longest(self) -> int:
+        return max((int(size) for _, size in self.sizes), default=1)
+
+    def resized(self, name: str, size: Rational) -> "Shape":
+        return replace(self, sizes=tuple((dict(self.sizes) | {name: size}).items()))
 
 
 def small_classes() -> Iterator[str]:
@@ -100,6 +109,9 @@ class Shapes:
         self.ladders = {name: self.ladder(name) for name in survey.sizes}
         # Empty ranges are a common oversight, and cost next to nothing to try.
         self.edges = [(name, k) for k in (0, -1) for name in survey.sizes if k in self.ladders[name]]
+        # A bound with a wrong rate may fail only far out in the tail, so each effort looks there once.
+        far = [(name, k) for k in FAR_SIZES for name in survey.sizes if survey.levels and k in self.ladders[name]]
+        self.far_tails = defaultdict[Hashable, list[tuple[str, int]]](far.copy)
 
     def ladder(self, name: str) -> list[Rational]:
         """The values for one size: some fixed ones, and those next to the numbers that it is compared with."""
@@ -213,7 +225,10 @@ class Shapes:
         turn, self.turn = self.turn, self.turn + 1
         if turn >= PLAIN_TURNS and self.edges and (plain := self.drawn(0, 0)):
             name, value = self.edges.pop(0)
-            return replace(plain, sizes=tuple((dict(plain.sizes) | {name: value}).items()))
+            return plain.resized(name, value)
+        if tier == len(TIERS) - 1 and self.far_tails[effort] and (plain := self.sized(0, 0)):
+            far = plain.resized(*self.far_tails[effort].pop(0))
+            return replace(self.furnished(far, tier, reach=0.0), tiny=True)
         draws = (self.drawn(tier, turn) for _ in range(DRAWS[tier] if turn >= PLAIN_TURNS else 1))
         shape = min(
             filter(None, takewhile(bool, draws)),
@@ -226,8 +241,11 @@ class Shapes:
     def drawn(self, tier: int, turn: int) -> Shape | None:
         if (shape := self.sized(tier, turn)) is None:
             return None
-        reach = 0.0 if turn < PLAIN_TURNS else self.random.choice(REACHES[tier])
-        longest = max((int(value) for _, value in shape.sizes), default=1)
+        return self.furnished(shape, tier, 0.0 if turn < PLAIN_TURNS else self.random.choice(REACHES[tier]))
+
+    def furnished(self, shape: Shape, tier: int, reach: float) -> Shape:
+        """With all that a shape has besides its sizes and classes."""
+        longest = shape.longest
         dimensions = (1, 2, 2, 3, max(2, longest - 1), max(2, longest), 4) if longest < LONG else (1, 1, 1, 2)
         shape = replace(
             shape,
@@ -240,6 +258,8 @@ class Shapes:
 
     def smaller(self, shape: Shape) -> Iterator[Shape]:
         """Those that are simpler in one respect."""
+        if shape.tiny:
+            yield replace(shape, tiny=False)
         tabled = [op for op in self.survey.families if op not in dict(shape.formulas) and self.may_have_formula(op)]
         for op in tabled if any(size >= LONG for _, size in shape.sizes) else ():
             options = templates.choices(False, self.survey.families[op].sort.vector, True)
@@ -248,9 +268,8 @@ class Shapes:
             yield replace(shape, rows=shape.rows // 2 if shape.even else shape.rows - 1)
         for name, value in shape.sizes:
             for less in dict.fromkeys((value // 2, 3 * value // 4, value - 1)):
-                sizes = dict(shape.sizes) | {name: less}
                 if 1 <= less < value:
-                    yield replace(shape, sizes=tuple(sizes.items()))
+                    yield shape.resized(name, less)
         if shape.rows > 1 and not shape.even:
             yield replace(shape, even=True)
         if shape.dimension > 2:

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from rvc_verify.kernel import classes
 from rvc_verify.kernel.values import Value
-from rvc_verify.language import App, Clause, Var, free_names
+from rvc_verify.language import App, Clause, Comparison, Var, free_names
 from rvc_verify.language.terms import family_name
 from rvc_verify.numeric.unrolled.graph import Graph, Node
 from rvc_verify.numeric.unrolled.outcomes import Draw, Unsupported
 from rvc_verify.numeric.unrolled.terms import Condition, Parts, Unroller
 from rvc_verify.refuter.models import templates
 from rvc_verify.refuter.models.shapes import Layout, Shape
-from rvc_verify.refuter.models.survey import Survey
+from rvc_verify.refuter.models.survey import Survey, name_of
 
 Index = tuple[int, ...]
 Entry = tuple[str, Index]  # a variable has no index, and a sequence goes by its `op`
@@ -81,7 +81,25 @@ class Sketch(Unroller):
     def variable(self, term: Var) -> Parts:
         if term.name in self.statement.constants:
             return (self.graph.const(LARGE_CONSTANT),)
+        if self.shape.tiny and term.name in self.survey.levels:
+            return (self.level(term.name),)
         return (self.graph.const(self.sizes[term.name]),) if term.name in self.sizes else self.entry(term.name)
+
+    def level(self, name: str) -> Node:
+        """2**(-k*n), for the largest size n and an unknown k. At k = 1 it is the chance of one outcome of n coins."""
+        if (name, ()) not in self.entries:
+            graph, rate = self.graph, self.unknown(Unknown(("rate", name), (), low=0, above=True))
+            exponent = graph.combination([(-self.shape.longest, rate)])
+            self.entries[name, ()] = (graph.power(graph.const(2), exponent),)
+        return self.entries[name, ()][0]
+
+    def claimed(self, link: Comparison) -> Condition:
+        """A link with a tiny level as one side is measured in units of it, or any gap would be taken for a tie."""
+        condition = self.link(link, {})
+        for name in map(name_of, (link.left, link.right)) if self.shape.tiny else ():
+            if name is not None and name in self.survey.levels:
+                return replace(condition, node=self.graph.quotient(condition.node, self.level(name)))
+        return condition
 
     def class_named(self, name: str) -> Value:
         return classes.literal(dict(self.shape.classes)[name])

@@ -18,11 +18,12 @@ from rvc_verify.language import (
     children,
     free_names,
     is_random,
+    operations,
     subterms,
     terms_of,
 )
 from rvc_verify.language.formulas import clauses_of, scoped_terms
-from rvc_verify.language.operators import CONDITIONAL
+from rvc_verify.language.operators import CONDITIONAL, PROBABILITY
 from rvc_verify.language.sorts import applications
 from rvc_verify.language.terms import family_name, is_family, is_infinite
 
@@ -74,6 +75,15 @@ class Survey:
                 places += part.args
         places += [call.args[k] for call in self.calls for k in self.index_places[call.op]]
         return [name for name in names_in(*places) if name in self.numbers]
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """The real variables, such as delta, that the claim compares with a probability and that stand under a log."""
+        pairs = [(link.left, link.right) for link in self.statement.show] if self.breaking else []
+        compared = {name_of(a) for pair in pairs for a, b in (pair, pair[::-1]) if PROBABILITY in operations(b)}
+        logs = [part for part in self.parts if isinstance(part, App) and part.op in ("log", "log2")]
+        reals = set(self.numbers) - self.integers - set(self.sizes)
+        return [name for name in names_in(*logs) if name in compared & reals]
 
     def scoped_calls(self) -> Iterator[tuple[App, set[str], set[str]]]:
         """Each with the names that run through a finite range there, and those that run through an infinite one."""

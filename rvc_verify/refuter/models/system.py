@@ -44,7 +44,7 @@ class System:
         sketch.domain = []
         self.goals, self.violations = list[Condition](), 0
         if sketch.survey.breaking:
-            links = [sketch.link(link, {}) for link in sketch.statement.show]
+            links = [sketch.claimed(link) for link in sketch.statement.show]
             self.goals = self.failures(links)
             self.violations = len(self.goals)
         self.conditions = self.settled([*self.conditions, *self.at_each_outcome(sketch.caps)])
