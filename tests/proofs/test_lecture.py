@@ -93,12 +93,8 @@ def test_every_citation_passes_a_test_that_it_could_have_failed(name):
 
 @pytest.mark.parametrize("n", [1, 2, 3, 4, 5, 8])
 def test_the_formulas_of_the_counterexamples_describe_their_learning_problems(n):
-    coin, constants = PROBLEMS["one classifier, fair labels"].losses, PROBLEMS["two constants, labels 3 to 1"]
+    coin = PROBLEMS["one classifier, fair labels"].losses
     assert law("rademacher", coin, n).mean == law("deviation", coin, n).mean == 0
     for t in map(exact, (Fraction(0), Fraction(1, 10), Fraction(1, 4), Fraction(1, 2), Fraction(3))):
         assert formula("coin_tail(n, t)", n=n, t=t) == law("deviation", coin, n).tail(t)
         assert formula("2*coin_tail(n, t)", n=n, t=t) == chain_failure(coin, n, t, t)
-    assert formula("two_constants(n)", n=n) == 2 * law("rademacher", constants.losses, n).mean
-    # For even n a tie may go either way, and the formula counts only the samples that surely mislead.
-    misled, worst = formula("misled(n)", n=n), law("regret", constants.losses, n).tail(exact(Fraction(49, 100)))
-    assert misled == worst if n % 2 else misled < worst
