@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from rvc_verify.latex.displays import Chain, Display, cut
 from rvc_verify.latex.formulas.groups import nest
@@ -42,7 +42,28 @@ class Passage:
 
     @cached_property
     def links(self) -> list[list["Link"]]:
-        return [[Link(self, chain, i) for i in range(len(chain.signs))] for chain in self.display.chains]
+        found = []
+        for chain in self.display.chains:
+            pairs = pairwise(Side(self, tokens) for tokens in chain.sides)
+            found.append([Link(self, chain, i, ends) for i, ends in enumerate(pairs)])
+        return found
+
+
+@dataclass(eq=False)
+class Side:
+    """It is read once for the two links that share it, and again only where one of its own doubts is flipped."""
+
+    passage: Passage
+    tokens: list[Token]
+
+    @cached_property
+    def usual(self) -> tuple[Node, list[str]]:
+        reading = self.passage.reading()
+        return reading.read(nest(self.tokens)), reading.doubts
+
+    def read(self, flipped: frozenset[str]) -> Node:
+        node, doubts = self.usual
+        return node if flipped.isdisjoint(doubts) else self.passage.reading(flipped).read(nest(self.tokens))
 
 
 @dataclass(eq=False)
@@ -52,6 +73,7 @@ class Link:
     passage: Passage
     chain: Chain
     position: int
+    ends: tuple[Side, Side]
     fault: Unreadable | None = field(default=None, init=False)
 
     @property
@@ -62,17 +84,16 @@ class Link:
     def sides(self) -> list[list[Token]]:
         return self.chain.sides[self.position : self.position + 2]
 
-    def read(self, reading: Reading) -> Node:
+    def read(self, flipped: frozenset[str]) -> Node:
         if self.sign.text not in SIGNS:
             raise Unreadable(self.sign, f"{self.sign.text} is not a comparison of numbers")
-        return build(SIGNS[self.sign.text], *(reading.read(nest(side)) for side in self.sides))
+        return build(SIGNS[self.sign.text], *(side.read(flipped) for side in self.ends))
 
     @cached_property
     def usual(self) -> tuple[Node | None, list[str]]:
         """The likeliest reading, and the doubts about it."""
-        reading = self.passage.reading()
         try:
-            return self.read(reading), reading.doubts
+            return self.read(frozenset()), list(dict.fromkeys(doubt for side in self.ends for doubt in side.usual[1]))
         except Unreadable as fault:
             self.fault = fault
             return None, []
@@ -87,7 +108,7 @@ class Link:
         found = {node: frozenset[str]()} if node else {}
         for flipped in (frozenset(chosen) for count in (1, 2) for chosen in combinations(doubts[:MAX_DOUBTS], count)):
             with suppress(Unreadable):
-                found.setdefault(self.read(self.passage.reading(flipped)), flipped)
+                found.setdefault(self.read(flipped), flipped)
         return list(found.items())
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rvc_verify.latex.formulas.nodes import Node, latex_of, walk
 from rvc_verify.latex.formulas.sorts import Arrays, quantities
@@ -126,23 +126,25 @@ def option_of(node: Node, flipped: frozenset[str], facts: list[Fact]) -> Option:
     return Option(node, tuple(relevant(node, facts)), flipped.isdisjoint(EXCUSES))
 
 
+def matrices_in(option: Option, letters: frozenset[str]) -> frozenset[str]:
+    nodes = option.node, *(fact.node for fact in option.facts if fact.node.op != "whole")
+    shown = "".join(map(latex_of, nodes)) if letters else ""
+    return frozenset(letter for letter in letters if letter in shown)
+
+
 def problem_of(link: Link, links: list[Link], context: Context, comments: list[Comment]) -> Problem:
     facts = [*(fact for comment in comments for fact in comment.facts), *context.at(link)]
     defines = is_definition(link)
     readings = link.readings()[: 1 if defines else None]
     options = tuple(option_of(node, flipped, [] if defines else facts) for node, flipped in readings)
     source, start, end = extent([*link.sides[0], link.sign, *link.sides[1]])
-    shown = "".join(
-        latex_of(node)
-        for option in options[:1]
-        for node in (option.node, *(fact.node for fact in option.facts if fact.node.op != "whole"))
-    )
-    problem = Problem(
-        options, typed=source.text[start:end], start=start, is_definition=defines, is_alone=len(links) == 1
-    )
-    return replace(
-        problem,
-        matrices=frozenset(letter for letter in link.passage.usage.all_matrices() if letter in shown),
+    return Problem(
+        options,
+        typed=source.text[start:end],
+        start=start,
+        is_definition=defines,
+        is_alone=len(links) == 1,
+        matrices=matrices_in(options[0], link.passage.usage.all_matrices()),
         vectors=frozenset(letter for comment in comments for letter in comment.vectors),
         random=frozenset(letter for comment in comments for letter in comment.random),
         shortcut=across(links[link.position : link.position + 2]) if links[link.position + 1 :] else None,

@@ -23,7 +23,7 @@ RELATIONS = {
 QUANTITIES = ("name", "opaque")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)  # never changed, but a frozen one would take three times as long to build
 class Node:
     """`op` is one of these.
 
@@ -44,7 +44,7 @@ class Node:
     key: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "key", f"{self.op}‹{self.text}›({','.join(arg.key for arg in self.args)})")
+        self.key = f"{self.op}‹{self.text}›({','.join([arg.key for arg in self.args])})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and self.key == other.key

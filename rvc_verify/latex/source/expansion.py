@@ -62,18 +62,22 @@ class Expander:
         """In the result, \\begin{name} and \\end{name} are single tokens."""
         self.stream = Stream(tokens)
         self.allowance += MAX_GROWTH * len(tokens)
-        waiting, result = self.stream.waiting, []
+        waiting, result, in_package = self.stream.waiting, [], self.in_package
         while waiting:
             token = waiting.pop()
             if token.text[0] != "\\":
                 kept = [token]
-            elif token.text in self.macros:
-                kept = self.replace(token, self.macros[token.text])
             else:
-                kept = self.command(token)
-            if not self.open_files or self.open_files[-1] not in self.packages:
+                macro = self.macros.get(token.text)
+                kept = self.replace(token, macro) if macro else self.command(token)
+                in_package = self.in_package  # only a command opens or closes a file
+            if not in_package:
                 result += kept
         return result
+
+    @property
+    def in_package(self) -> bool:
+        return bool(self.open_files) and self.open_files[-1] in self.packages
 
     def replace(self, token: Token, macro: Macro) -> list[Token]:
         if macro.is_alias:

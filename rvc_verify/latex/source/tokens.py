@@ -38,6 +38,8 @@ class Token(NamedTuple):
         return f"{self.source.name}:{self.line}"
 
     def spelt(self, text: str) -> "Token":
+        if text == self.text:
+            return self
         return Token(text, self.source, self.line, self.start, self.end, self.depth)
 
 
@@ -51,29 +53,32 @@ def tokenize(source: Source, comments: bool = True) -> list[Token]:
     text, tokens = source.text, []
     walker = LatexWalker(text, latex_context=no_macros())
     state = walker.make_parsing_state()
+    plain = re.compile(r"[^\\%]+" if comments else r"[^\\]+")  # up to the next command or comment
     position, line = 0, 1
     while position < len(text):
-        if text[position] == "\\" or (comments and text[position] == "%"):
-            try:
-                found = walker.get_token(position, environments=False, parsing_state=state)
-            except LatexWalkerEndOfStream:
-                break
-            after = position + found.len
-            end = after - len(found.post_space)
-            word = text[position:end]
-            if found.tok == "comment":
-                directive = COMMENT.match(word)
-                word = DIRECTIVE + directive[1].strip() if directive else ""
-            elif rest := AT_LETTERS.match(text, position + 1 if word == "\\@" else end):
-                word, end, after = text[position : rest.end()], rest.end(), rest.end()
-            elif (skipped := verbatim_end(text, word, end)) is not None:
-                word, after = " ", skipped
-        else:
-            run = PLAIN.match(text, position)
-            assert run
-            word, end, after = run[0], run.end(), run.end()
-            if word.isspace():
-                word = PARAGRAPH if word.count("\n") > 1 else " "
+        if stretch := plain.match(text, position):
+            for word in PLAIN.findall(stretch[0]):
+                start, position, breaks = position, position + len(word), 0
+                if word.isspace():
+                    breaks = word.count("\n")
+                    word = PARAGRAPH if breaks > 1 else " "
+                tokens.append(Token(word, source, line, start, position))
+                line += breaks
+            continue
+        try:
+            found = walker.get_token(position, environments=False, parsing_state=state)
+        except LatexWalkerEndOfStream:
+            break
+        after = position + found.len
+        end = after - len(found.post_space)
+        word = text[position:end]
+        if found.tok == "comment":
+            directive = COMMENT.match(word)
+            word = DIRECTIVE + directive[1].strip() if directive else ""
+        elif rest := AT_LETTERS.match(text, position + 1 if word == "\\@" else end):
+            word, end, after = text[position : rest.end()], rest.end(), rest.end()
+        elif (skipped := verbatim_end(text, word, end)) is not None:
+            word, after = " ", skipped
         if word:
             tokens.append(Token(word, source, line, position, end))
         line += text.count("\n", position, after)

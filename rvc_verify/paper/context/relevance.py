@@ -15,15 +15,22 @@ NEAR = 2  # a distance
 INDEX_LETTERS = ("i", "j", "k", "t", "s")
 
 
-def with_scopes(node: Node, scopes: tuple[Node, ...] = ()) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+def with_scopes(node: Node, outer: tuple[Node, ...] = ()) -> list[tuple[Node, tuple[Node, ...]]]:
     """Every part whose value counts, with the binders around it."""
-    yield node, scopes
-    if node.op in SCOPES:
-        yield from with_scopes(node.args[0], (*scopes, node))
-        yield from with_scopes(node.args[2], scopes) if node.args[2].op == "range" else ()
-    elif node.op not in ("opaque", "P", "indicator"):
-        for arg in node.args[: 1 if node.op in ("E", "Var", "norm") else None]:
-            yield from with_scopes(arg, scopes)
+    found = []
+
+    def visit(part: Node, scopes: tuple[Node, ...]) -> None:
+        found.append((part, scopes))
+        if part.op in SCOPES:
+            visit(part.args[0], (*scopes, part))
+            if part.args[2].op == "range":
+                visit(part.args[2], scopes)
+        elif part.op not in ("opaque", "P", "indicator"):
+            for arg in part.args[: 1 if part.op in ("E", "Var", "norm") else None]:
+                visit(arg, scopes)
+
+    visit(node, outer)
+    return found
 
 
 def for_each(node: Node, scopes: Sequence[Node]) -> Node | None:
@@ -100,7 +107,7 @@ def relevant(step: Node, facts: Sequence[Fact]) -> list[Fact]:
             if fact.node in chosen or fact.leaves.isdisjoint(wanted) or not says_something(fact.node, fact.origin.kind):
                 continue
             for found in (fact, *list(dict.fromkeys(instances(fact, step)))[:MAX_INSTANCES]):
-                chosen.setdefault(found.node, replace(found, chain=fact.chain or -number))
+                chosen.setdefault(found.node, found if fact.chain else replace(found, chain=-number))
             reached |= fact.leaves if fact.distance <= NEAR or fact.defines else set()
         wanted = frozenset(reached)
     kept = without_loose_ends(step, sorted(chosen.values(), key=lambda fact: fact.distance))
@@ -186,24 +193,19 @@ def free_symbols(node: Node) -> frozenset[Node]:
 def without_loose_ends(step: Node, facts: list[Fact]) -> list[Fact]:
     """A fact with a quantity that stands nowhere else can always be met, and so says nothing of the step."""
     kinds = {part.key: part.text for node in (step, *(fact.node for fact in facts)) for part, _ in indexed(node)}
-    own = {fact.node: marks(fact.node) for fact in facts}
-    values = {fact.node: marks(fact.node, arguments=False) for fact in facts}
-    in_step = marks(step)
+    rows = [(fact, marks(fact.node), marks(fact.node, arguments=False)) for fact in facts]
     while True:
         by_chain = {
-            (fact.chain or i, mark) for i, fact in enumerate(facts, 1) if not fact.bounded for mark in own[fact.node]
+            (fact.chain or i, mark) for i, (fact, own, _) in enumerate(rows, 1) if not fact.bounded for mark in own
         }
-        counts = Counter([*in_step, *(mark for _, mark in by_chain)])
+        counts = Counter([*marks(step), *(mark for _, mark in by_chain)])
         used = set(counts)
-        counts.update(mark for fact in facts if fact.bounded and fact.distance <= NEAR for mark in values[fact.node])
+        counts.update(mark for fact, _, values in rows if fact.bounded and fact.distance <= NEAR for mark in values)
         for key, kind in kinds.items():
-            if counts[key] and counts[kind]:  # an entry, and a sum over its kind
+            if key in counts and kind in counts:  # an entry, and a sum over its kind
                 counts[key], counts[kind] = counts[key] + 1, counts[kind] + 1
-        kept = [
-            fact
-            for fact in facts
-            if (values[fact.node] <= used if fact.bounded else all(counts[mark] > 1 for mark in values[fact.node]))
-        ]
-        if len(kept) == len(facts):
-            return kept
-        facts = kept
+        shared = {mark for mark, count in counts.items() if count > 1}
+        kept = [(fact, own, values) for fact, own, values in rows if values <= (used if fact.bounded else shared)]
+        if len(kept) == len(rows):
+            return [fact for fact, _, _ in kept]
+        rows = kept

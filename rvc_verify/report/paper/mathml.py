@@ -19,16 +19,20 @@ ATTRIBUTES = frozenset(words("stretchy fence form accent linethickness movableli
 
 
 def safe(element: Element) -> str:
-    tag = element.tag if element.tag in ELEMENTS else "mrow"
-    kept = {
-        key: value
-        for key, value in element.attrib.items()
-        if key in ATTRIBUTES or (key, value) == ("mathvariant", "normal")
-    }
-    attributes = "".join(f' {key}="{escape(value)}"' for key, value in kept.items())
-    text = escape(html.unescape(element.text or ""))
-    written = f"<{tag}{attributes}>{text}{''.join(map(safe, element))}</{tag}>"
-    return f'<mrow>{written}<mspace width="0.15em"></mspace></mrow>' if text in FUNCTIONS else written
+    opening, closing = around(element.tag, element.text or "", *element.items())
+    return opening + "".join(map(safe, element)) + closing
+
+
+@lru_cache(maxsize=5000)
+def around(tag: str, content: str, *pairs: tuple[str, str]) -> tuple[str, str]:
+    """What stands before and after an element's children. A document has few different elements."""
+    tag = tag if tag in ELEMENTS else "mrow"
+    kept = [(key, value) for key, value in pairs if key in ATTRIBUTES or (key, value) == ("mathvariant", "normal")]
+    attributes = "".join(f' {key}="{escape(value)}"' for key, value in kept)
+    text = escape(html.unescape(content))
+    if text in FUNCTIONS:
+        return f"<mrow><{tag}{attributes}>{text}", f'</{tag}><mspace width="0.15em"></mspace></mrow>'
+    return f"<{tag}{attributes}>{text}", f"</{tag}>"
 
 
 @lru_cache(maxsize=5000)
