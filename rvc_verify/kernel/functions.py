@@ -43,6 +43,7 @@ MAX_BITS, MAX_DEGREE, MAX_MONOMIALS, MAX_TERMS, MAX_ATOMS = 500_000, 600, 1500, 
 MAX_ENTRIES = 200  # terms of a sum over a sequence or a function
 MAX_OPERANDS = 6  # of a Prod or Max whose terms are not plain numbers
 EVEN_POWERS = (2, 4, 6, 8)
+FIELD = ("+", "-", "*", "/")
 
 EVERYWHERE_DEFINED = {
     *("+", "-", "*", NEGATE, "pi", "e", "exp", "abs", "floor", "ceil", "min", "max", "step", "indicator", AND, OR, NOT),
@@ -103,6 +104,12 @@ def domain(op: str, args: tuple[Value, ...]) -> list[list[Condition]]:
     return [[]]
 
 
+@remembered
+def function_of(x: Value, op: str) -> Value:
+    """The atom op(x), as a value."""
+    return Atom(op, (x,)).value
+
+
 def log_of_whole(n: int) -> Value:
     total = ZERO
     for prime in (2, 3, 5, 7, 11, 13):
@@ -160,7 +167,7 @@ def power(x: Value, y: Value) -> Value:
             return power(constant(root), constant(y.rational.p))
     if x == ZERO and balls.sign(y) == 1:
         return ZERO
-    if x == apply("exp", ONE):
+    if x.closed and x == apply("exp", ONE):
         return apply("exp", y)
     return Atom("sqrt", (x,)).value if y.rational == fmpq(1, 2) else Atom("**", (x, y)).value
 
@@ -184,6 +191,12 @@ def added(terms: Sequence[Value]) -> Value | None:
         if closed and (len(total.atoms) > MAX_ATOMS or len(total.num) > MAX_MONOMIALS):
             return None
     return total
+
+
+@remembered
+def absolute(x: Value) -> Value:
+    sign = balls.sign(x)
+    return x * sign if sign is not None else function_of(x.monic[1], "abs") * abs(x.monic[0])
 
 
 def step(x: Value) -> Value:
@@ -237,11 +250,10 @@ def apply(op: str, *args: Value, detail: Any = "") -> Value:
             return log(x) / log(constant(2))
         case "e", ():
             return apply("exp", ONE)
-        case "exp", (x,) if x == ZERO:
-            return ONE
+        case "exp", (x,):
+            return ONE if x == ZERO else function_of(x, op)
         case "abs", (x,):
-            sign = balls.sign(x)
-            return x * sign if sign is not None else Atom(op, (x.monic[1],)).value * abs(x.monic[0])
+            return absolute(x)
         case "max" | "min", _:
             return reduce(lambda x, y: (x + y + apply("abs", x - y) * (1 if op == "max" else -1)) / 2, args)
         case "floor", (x,) if (whole := balls.floor(x)) is not None:
@@ -338,7 +350,13 @@ def evaluate(
     if isinstance(term, Var):
         return point[term.name] if term.name in point else variable(term.name, term.sort)
     if isinstance(term, Num):
-        return constant(fmpq(*term.value.as_integer_ratio()))
+        top, bottom = term.value.as_integer_ratio()
+        return constant(top if bottom == 1 else fmpq(top, bottom))
+    if isinstance(term, App) and term.op in FIELD and term.sort is None and len(term.args) == 2:  # the commonest case
+        left = evaluate(term.args[0], point, demand, guarded, mean)
+        right = evaluate(term.args[1], point, demand, guarded, mean)
+        demand(term.op, (left, right), "", guarded)
+        return apply(term.op, left, right)
 
     def value(part: Term, at: Mapping[str, Value] = point, is_guarded: bool = guarded) -> Value:
         return evaluate(part, at, demand, is_guarded, mean)

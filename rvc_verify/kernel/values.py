@@ -112,6 +112,16 @@ class Value:
         den = unit(len(used)) if den.is_one() else den.project_to_context(smaller, places)
         return Value(tuple([atoms[i] for i in used]), num.project_to_context(smaller, places), den)
 
+    @staticmethod
+    def of_sum(atoms: tuple[Atom, ...], a: fmpq_mpoly, b: fmpq_mpoly, c: fmpq_mpoly, d: fmpq_mpoly) -> "Value":
+        """a/b + c/d, where each of the atoms occurs in one of the two."""
+        if b != d:
+            return Value.reduced(atoms, a * d + c * b, b * d)
+        total = a + c
+        if b.is_one() and len(total) == len(a) + len(c):  # no monomial has cancelled
+            return Value(atoms, total, b)
+        return Value.reduced(atoms, total, b)
+
     def over(self, atoms: tuple[Atom, ...]) -> tuple[fmpq_mpoly, fmpq_mpoly]:
         """Numerator and denominator in a ring with more atoms."""
         if len(atoms) == len(self.atoms):
@@ -120,6 +130,8 @@ class Value:
         if not self.atoms:
             return larger.constant(self.rational), unit(len(atoms))
         keys = {atom.key: i for i, atom in enumerate(atoms)}
+        if self.atom is not None:
+            return larger.gen(keys[self.atom.key]), unit(len(atoms))
         places = {i: keys[atom.key] for i, atom in enumerate(self.atoms)}
         den = unit(len(atoms)) if self.den.is_one() else self.den.project_to_context(larger, places)
         return self.num.project_to_context(larger, places), den
@@ -155,8 +167,7 @@ class Value:
             return self.shifted(other.rational)
         if self.rational is not None:
             return other.shifted(self.rational)
-        atoms, a, b, c, d = self.aligned(other)
-        return Value.reduced(atoms, a + c, b) if b == d else Value.reduced(atoms, a * d + c * b, b * d)
+        return Value.of_sum(*self.aligned(other))
 
     @remembered
     def __mul__(self, other: "Operand") -> "Value":
@@ -182,8 +193,13 @@ class Value:
     def __neg__(self) -> "Value":
         return Value(self.atoms, -self.num, self.den)
 
+    @remembered
     def __sub__(self, other: "Operand") -> "Value":
-        return self + -other
+        other = self.operand(other)
+        if not (self.atoms and other.atoms):
+            return self + -other
+        atoms, a, b, c, d = self.aligned(other)
+        return Value.of_sum(atoms, a, b, -c, d)
 
     @remembered
     def __pow__(self, k: int) -> "Value":
@@ -288,6 +304,8 @@ def short_constant(top: int, bottom: int) -> Value:
 
 
 def constant(number: fmpq | int) -> Value:
+    if type(number) is int and number.bit_length() < SHORT_BITS:
+        return short_constant(number, 1)
     number = fmpq(number)
     if number.height_bits() < SHORT_BITS:
         return short_constant(int(number.p), int(number.q))
