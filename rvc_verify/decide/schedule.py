@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import islice
 from math import inf
 from typing import Any
 
@@ -18,7 +19,7 @@ from rvc_verify.decide.totals import bounds_partial_sums
 from rvc_verify.kernel import Malformed, Rejected, replay
 from rvc_verify.kernel.certificate import SELF
 from rvc_verify.kernel.values import Value
-from rvc_verify.language import Comparison, Statement, chain_text, operations, text
+from rvc_verify.language import Comparison, Statement, Term, chain_text, operations, text
 from rvc_verify.language.hints import Hint
 from rvc_verify.prover.algebra.polynomials import coordinates
 from rvc_verify.prover.algebra.simplify import simplify
@@ -37,6 +38,7 @@ MAX_BUDGET = 9
 # Before each of the refuter's efforts 1 and 2, the prover may do this much work, in at most this share of the time.
 TURNS = ((400, 0.15), (4000, 0.75))
 GLANCE_WORK = 80  # most true claims need no more, which takes less time than the refuter's first effort
+OPAQUE = ("Sum", "factorial", "binomial", "floor", "ceil")
 LAST_SHARE = 0.93  # the rest is for the kernel
 CLOSED_FORM_WORK = 600
 REPAIR_WORK = 500  # for the proof of one guessed repair
@@ -107,7 +109,8 @@ class Attempt:
         terms = {key: term for lemma in self.lemmas.values() for key, term in lemma.interpretation.items()}
         if terms and (found := witnesses.interpreted_example(self.statement, terms, until)):
             return found
-        return witnesses.example(self.statement, until)
+        passed = map(in_text, islice(self.refuter.passed(), 1)) if self.refuter else ()
+        return witnesses.example(self.statement, until, passed)
 
     def result(self, verdict: Verdict, **parts: Any) -> Result:
         return Result(verdict, chain_text(self.statement.show), **parts)
@@ -144,7 +147,7 @@ class Attempt:
         if self.refuter and not self.statement.names:
             return self.at({}) if effort == 0 else None
         for point in self.refuter.candidates(effort, self.deadline) if self.refuter else ():
-            if result := self.at({name: text(term) for name, term in point.items()}):
+            if result := self.at(in_text(point)):
                 return result
         return None
 
@@ -163,8 +166,10 @@ class Attempt:
         statement = self.statement
         if self.refuter is None or self.hints or self.constants or not (statement.is_scalar and statement.names):
             return None
-        for point in self.refuter.obvious(self.deadline):
-            if result := self.at({name: text(term) for name, term in point.items()}):
+        # The prover's own samples soon stop it on a false claim, unless that has terms which they cannot look into.
+        hasty = operations(*statement.sides).isdisjoint(OPAQUE)
+        for point in self.refuter.obvious(self.deadline, hasty):
+            if result := self.at(in_text(point)):
                 return result
         self.search.allowance, self.search.deadline = self.search.work + GLANCE_WORK, until
         with suppress(Exhausted):
@@ -296,6 +301,10 @@ class Attempt:
             if self.brief or (not proving and effort == 1):
                 break
         return self.unknown(proving)
+
+
+def in_text(point: Mapping[str, Term]) -> dict[str, str]:
+    return {name: text(term) for name, term in point.items()}
 
 
 def operations_in(links: Sequence[Comparison]) -> set[str]:

@@ -23,7 +23,7 @@ from rvc_verify.refuter.placements import SHORT_BITS
 from rvc_verify.refuter.schedule import Examples, Failures
 
 BUDGETS = (20_000, 400_000, 1_900_000)  # all the work up to and including each effort
-GLANCE_BUDGET = 1500
+GLANCE_BUDGET, GLANCE_STEP = 1500, 50
 EXAMPLE_BUDGET = 1_000_000
 LINE_SHARE = 0.4  # of the later budgets, which is enough to scan a single real variable
 DRAWS_PER_SAMPLE = 3
@@ -62,9 +62,23 @@ class Refuter:
         share = LINE_SHARE if effort and on_a_line else 1
         return self.failures.run(share * BUDGETS[effort], deadline)
 
-    def obvious(self, deadline: float) -> Iterator[dict[str, Term]]:
-        """The candidates among the first few points. Effort 0 goes on from there."""
-        return self.failures.run(GLANCE_BUDGET, deadline)
+    def obvious(self, deadline: float, hasty: bool = False) -> Iterator[dict[str, Term]]:
+        """The candidates among the first few points; if `hasty`, only until one meets the assumptions. Effort 0 goes
+        on from there."""
+        for budget in range(GLANCE_STEP, GLANCE_BUDGET + 1, GLANCE_STEP):
+            yield from self.failures.run(budget, deadline)
+            if hasty and self.failures.inside:
+                return
+
+    def passed(self) -> Iterator[dict[str, Term]]:
+        """The points with short rational values at which the search for a failure has found the assumptions met."""
+        for placement in self.failures.inside:
+            point: dict[str, Number] = {}
+            with suppress(NoValue), ctx.workprec(self.failures.probe.bits(placement)):
+                for name, place in placement.items():
+                    point[name] = place.value(point, name in self.statement.integers)
+            if len(point) == len(placement) and all(map(is_short, point.values())):
+                yield {name: spell(point[name]) for name in self.statement.names}
 
     def examples(self, deadline: float) -> Iterator[dict[str, Term]]:
         """Simple points that seem to meet the assumptions."""
@@ -100,7 +114,9 @@ class Refuter:
         return {"searched": searched, "slack": {"value": decimal(slack), "at": at}}
 
 
+def is_short(value: Number) -> bool:
+    return type(value) is fmpq and value.height_bits() < SHORT_BITS
+
+
 def shown(value: Number) -> str:
-    return (
-        text(spell(value)) if type(value) is fmpq and value.height_bits() < SHORT_BITS else decimal(value, SHOWN_DIGITS)
-    )
+    return text(spell(value)) if is_short(value) else decimal(value, SHOWN_DIGITS)

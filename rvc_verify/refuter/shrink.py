@@ -62,6 +62,11 @@ def step_cost(t: Number) -> float:
     return rational_cost(t) if type(t) is fmpq else complexity(step_term(t))
 
 
+@lru_cache(maxsize=2)
+def simple_options(integer: bool) -> list[tuple[float, Place]]:
+    return [(rational_cost(q), constant(q)) for q in (WHOLE if integer else WHOLE + FRACTIONS)]
+
+
 def neighbours(x: Number, most: float) -> Iterator[Number]:
     """Numbers near x with few digits."""
     for digits in DIGITS:
@@ -173,7 +178,8 @@ class Shrinker:
         integer, place = name in self.probe.integers, self.placement[name]
         most = min(most, FEW_DIGITS + self.probe.bits(self.placement) / 3)  # a digit is about three bits
         self.probe.spend(OPTIONS_WORK)
-        for q in [*WHOLE, *FRACTIONS, *neighbours(value, most)]:
+        yield from simple_options(integer)
+        for q in neighbours(value, most):
             if not integer or (q.q == 1 if type(q) is fmpq else abs(q) > 1):
                 yield step_cost(q), constant(q)
         for anchor in self.anchors[name]:

@@ -1,8 +1,8 @@
 """A point that meets the assumptions, without which no proof counts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from rvc_verify.decide.certify import Json
 from rvc_verify.decide.witnesses.checking import Checker, Point, attempted
@@ -35,7 +35,8 @@ def scalar_examples(statement: Statement, deadline: float) -> Iterator[Point]:
     of_classes = [*statement.classes, *(name for name, symbol in statement.symbols.items() if symbol.sort == "class")]
     numeric = [name for name in (*statement.names, *statement.symbols) if name not in of_classes]
     integers = statement.integers | {name for name, symbol in statement.symbols.items() if symbol.sort == "integer"}
-    for chosen in islice(product(dict.fromkeys(small_classes()), repeat=len(of_classes)), MAX_CLASSES):
+    small = dict.fromkeys(small_classes() if of_classes else ())
+    for chosen in islice(product(small, repeat=len(of_classes)), MAX_CLASSES):
         fixed = dict(zip(sorted(of_classes), chosen, strict=True))
 
         def scalar(term: Term) -> Term:
@@ -92,9 +93,12 @@ def examples(statement: Statement, deadline: float) -> Iterator[Point]:
     yield from search.candidates(2, deadline)
 
 
-def example(statement: Statement, deadline: float) -> Json | None:
-    """The part of a certificate that shows that the assumptions can be met. It may have `lemmas` of its own."""
-    for point in examples(statement, deadline):
+def example(statement: Statement, deadline: float, likely: Iterable[Point] = ()) -> Json | None:
+    """The part of a certificate that shows that the assumptions can be met. It may have `lemmas` of its own.
+
+    The `likely` points are tried before any search.
+    """
+    for point in chain(likely, examples(statement, deadline)):
         if parts := attempted(Checker(statement, point, deadline).example):
             return parts
     return None
