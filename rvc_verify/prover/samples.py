@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from flint import arb, ctx, fmpq, fmpq_mpoly
 
 from rvc_verify.kernel import balls
+from rvc_verify.kernel.context import scaled
 from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs
 from rvc_verify.kernel.values import Atom, Value
 from rvc_verify.prover.algebra.polynomials import by_key, coordinates, depends, linear
@@ -15,9 +16,11 @@ from rvc_verify.prover.algebra.polynomials import by_key, coordinates, depends, 
 Fact = tuple[Value, Signs]
 Point = dict[str, arb | None]  # by the atom's key; None where Arb gives no ball
 Terms = list[tuple[arb, list[tuple[int, int]]]]  # each coefficient, with the places and powers of its atoms
+Compiled = tuple[tuple[Atom, ...], Terms, Terms | None]  # the atoms, numerator and denominator
 End: TypeAlias = arb | None  # of an interval; None is infinite
 
 PRECISION = 256
+NOTHING = arb(0)
 COUNT, TRIES = 48, 250  # points that are wanted, and tries to find them
 TRIES_PER_COORDINATE = 4
 HEAD_START = 4  # fresh points are drawn while at least half succeed, after so many free tries
@@ -41,15 +44,15 @@ FAR = (*NEAR, *(0.06 * 1.22**k for k in range(34)), 70, 100, 200, 500, 1e3, 1e4,
 
 
 @lru_cache(maxsize=20_000)
-def compiled(value: Value) -> tuple[Terms, Terms | None]:
+def compiled(value: Value) -> Compiled:
     def terms(p: fmpq_mpoly) -> Terms:
         return [(arb(c), [(i, int(k)) for i, k in enumerate(monomial) if k]) for monomial, c in p.terms()]
 
-    return terms(value.num), None if value.den.is_one() else terms(value.den)
+    return value.atoms, terms(value.num), None if value.den.is_one() else terms(value.den)
 
 
 def total(terms: Terms, xs: list[arb]) -> arb:
-    result = arb(0)
+    result = NOTHING
     for term, powers in terms:
         for i, k in powers:
             term *= xs[i] if k == 1 else xs[i] ** k
@@ -58,14 +61,18 @@ def total(terms: Terms, xs: list[arb]) -> arb:
 
 
 def at(value: Value, point: Point) -> arb | None:
+    return evaluated(compiled(value), point)
+
+
+def evaluated(form: Compiled, point: Point) -> arb | None:
+    atoms, top, bottom = form
     xs = []
-    for atom in value.atoms:
-        if atom.key not in point:
-            point[atom.key] = constant_at(atom, ctx.prec) if atom.closed else function_at(atom, point)
-        if (x := point[atom.key]) is None:
+    for atom in atoms:
+        if (x := point.get(atom.key)) is None and atom.key not in point:
+            x = point[atom.key] = constant_at(atom, ctx.prec) if atom.closed else function_at(atom, point)
+        if x is None:
             return None
         xs.append(x)
-    top, bottom = compiled(value)
     result = total(top, xs) if bottom is None else total(top, xs) / total(bottom, xs)
     return result if result.is_finite() else None
 
@@ -79,14 +86,16 @@ def constant_at(atom: Atom, precision: int) -> arb | None:
 
 def function_at(atom: Atom, point: Point) -> arb | None:
     args: list[Any] = [at(arg, point) for arg in atom.args]
-    if any(arg is None for arg in args):
-        return None
+    for arg in args:
+        if arg is None:
+            return None
     if atom.op in ("sqrt", "**") and args[0].is_zero() and (atom.op == "sqrt" or args[1] > 0):
         return args[0]
     try:
-        return balls.finite(balls.function(atom, args))
+        result = balls.function(atom, args)
     except balls.NoEnclosure:
         return None
+    return result if result.is_finite() else None
 
 
 def sign_of(x: arb | None) -> int | None:
@@ -179,16 +188,22 @@ class Scatter:
 
     def __init__(self, facts: tuple[Fact, ...], atoms: list[Atom], whole: frozenset[Atom]) -> None:
         self.rng, self.atoms, self.whole = random.Random(0), atoms, whole
-        self.own: dict[Atom, list[Fact]] = {atom: [] for atom in atoms}
+        # Each fact about a coordinate, with all the coordinates that it needs.
+        self.own: dict[Atom, list[tuple[Fact, frozenset[Atom]]]] = {atom: [] for atom in atoms}
         for fact in facts:
-            for atom in coordinates(fact[0]):
-                self.own[atom].append(fact)
+            for atom in (needs := coordinates(fact[0])):
+                self.own[atom].append((fact, needs))
+        self.alone: dict[Atom, tuple[End, End]] = {}  # the window that the facts about just one coordinate leave it
 
     def place(self, atom: Atom, point: Point, known: set[Atom], mode: float | None = None) -> bool:
         """Give one more coordinate a value that meets the facts about those known, which include it."""
-        ready = [fact for fact in self.own[atom] if coordinates(fact[0]) <= known]
-        low, high = window(ready, atom, point)
-        whole = atom in self.whole
+        ready, whole = [fact for fact, needs in self.own[atom] if needs <= known], atom in self.whole
+        if all(len(needs) == 1 for _, needs in self.own[atom] if needs <= known):
+            if atom not in self.alone:
+                self.alone[atom] = window(ready, atom, {})
+            low, high = self.alone[atom]
+        else:
+            low, high = window(ready, atom, point)
         if whole:
             low = None if low is None else (low.mid() - TIE).ceil()
             high = None if high is None else (high.mid() + TIE).floor()
@@ -214,7 +229,7 @@ class Scatter:
             for atom in queue:  # grows on the way
                 if atom not in reached:
                     reached[atom] = None
-                    queue += [other for value, _ in self.own[atom] for other in by_key(coordinates(value))]
+                    queue += [other for _, needs in self.own[atom] for other in by_key(needs)]
         return list(reached)
 
     def fresh(self, order: list[Atom], alike: bool) -> Point | None:
@@ -302,13 +317,18 @@ class Samples:
         seen = self.seen.setdefault(value, [])
         if stop.isdisjoint(seen):
             with ctx.workprec(PRECISION):
+                form = compiled(value)
                 for point in self.since(len(seen)):
-                    seen.append(sign_of(at(value, point)))
-                    if seen[-1] in stop:
+                    seen.append(sign := sign_of(evaluated(form, point)))
+                    if sign in stop:
                         break
         return seen
 
     def allows(self, value: Value, signs: Signs) -> bool:
+        if value.rational is not None:
+            return balls.sign(value) in signs or self.empty
+        if value.num.leading_coefficient() < 0:  # a value and its negative are evaluated once
+            value, signs = -value, scaled(signs, -1)
         return (ANY - signs).isdisjoint(self.signs(value, ANY - signs))
 
     def direction(self, value: Value) -> int:

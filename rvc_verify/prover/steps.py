@@ -129,10 +129,16 @@ class SplitSum(Step):
     middle: Value
 
 
-def certified_fields(step: Step) -> Iterator[tuple[str, object]]:
-    for part in fields(step):
-        if (key := part.metadata.get("key", part.name)) is not None:
-            yield key, getattr(step, part.name)
+@lru_cache(maxsize=100)
+def field_names(kind: type) -> list[tuple[str, str]]:
+    """The key in the certificate, and the name, of each field that goes there."""
+    keyed = [(part.metadata.get("key", part.name), part.name) for part in fields(kind)]
+    return [(key, name) for key, name in keyed if key is not None]
+
+
+def certified_fields(step: Step) -> list[tuple[str, object]]:
+    kind: type = type(step)
+    return [(key, getattr(step, name)) for key, name in field_names(kind)]
 
 
 def encoded(item: object) -> Any:
@@ -160,7 +166,7 @@ def encoded(item: object) -> Any:
 def walk(item: object) -> Iterator[Step]:
     """Every step that the kernel will see, each before those of its subproofs."""
     match item:
-        case Note():
+        case Value() | Note():
             return
         case Step():
             yield item

@@ -66,7 +66,7 @@ def open_terms(value: Value) -> set[tuple[int, ...]]:
 
 
 def numerator(value: Value) -> Value:
-    return value.part(value.num)
+    return value if value.den.is_one() else value.part(value.num)
 
 
 @lru_cache(maxsize=50_000)
@@ -82,15 +82,22 @@ def coefficients(value: Value, atom: Atom) -> tuple[Value, ...]:
 
 
 def horner(parts: Iterable[Value], x: Value) -> Value:
-    total = ZERO
-    for part in reversed(list(parts)):
+    *lower, total = list(parts) or [ZERO]
+    for part in reversed(lower):
         total = total * x + part
     return total
 
 
 def monomials(value: Value) -> list[Value]:
     """The terms of the numerator, with their coefficients."""
-    return [value.part(ring(len(value.atoms)).from_dict({m: c})) for m, c in value.num.terms()]
+    return list(terms_of(value))
+
+
+@lru_cache(maxsize=5000)
+def terms_of(value: Value) -> tuple[Value, ...]:
+    if len(value.num) == 1:
+        return (numerator(value),)
+    return tuple(value.part(ring(len(value.atoms)).term(c, m)) for m, c in value.num.terms())
 
 
 def depends(value: Value, atom: Atom) -> bool:

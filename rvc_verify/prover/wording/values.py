@@ -82,6 +82,10 @@ class Writer:
     context: Context
     vocabulary: Vocabulary
     stand_ins: dict[str, Term] = field(default_factory=dict)
+    # Several ways to write a value are tried, and they share most of their parts.
+    terms: dict[Value, Term] = field(default_factory=dict)
+    products: dict[Value, Signed] = field(default_factory=dict)
+    signs: dict[Value, int | None] = field(default_factory=dict)
 
     def stand_in(self, term: Term) -> Value:
         name = STAND_IN + text(term)
@@ -89,6 +93,11 @@ class Writer:
         return variable(name)
 
     def orient(self, value: Value) -> int | None:
+        if value not in self.signs:
+            self.signs[value] = self.known_sign(value)
+        return self.signs[value]
+
+    def known_sign(self, value: Value) -> int | None:
         """The sign of a value, if that or the sign of each of its terms is known."""
         for terms in ([value], monomials(value) if value.den.is_one() and len(value.num) <= MAX_TERMS else [value]):
             for sign in (1, -1):
@@ -105,6 +114,11 @@ class Writer:
         return 1 if any(self.context.holds(fact, POSITIVE) for fact in alike) else None
 
     def term(self, value: Value) -> Term:
+        if value not in self.terms:
+            self.terms[value] = self.best_term(value)
+        return self.terms[value]
+
+    def best_term(self, value: Value) -> Term:
         if value.rational is not None or len(value.num) + len(value.den) > MAX_TERMS:
             return term_of(value)
         if (extreme := as_extreme(value, self.term)) is not None:
@@ -142,6 +156,11 @@ class Writer:
         return added([self.signed_product(value)])
 
     def signed_product(self, value: Value) -> Signed:
+        if value not in self.products:
+            self.products[value] = self.factorised(value)
+        return self.products[value]
+
+    def factorised(self, value: Value) -> Signed:
         """Each factor is turned the way in which it is positive, or else so that it takes up a minus."""
         scale, factors = factored(value)
         sums = [factor for factor, _ in factors if len(factor.num) > 1]

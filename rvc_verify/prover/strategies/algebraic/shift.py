@@ -24,6 +24,9 @@ MAX_TANGENT_TERMS = 40
 
 def expansion(value: Value, ends: tuple[Bound | Envelope, ...]) -> tuple[Value, ...]:
     parts = coefficients(value, ends[0].atom)
+    if len(parts) == 2:
+        at_ends = tuple(parts[0] + parts[1] * end.value for end in ends)
+        return at_ends if len(ends) == 2 else (*at_ends, parts[1] * ends[0].side)
     if len(ends) == 1:
         return coefficients(horner(parts, ends[0].value + T * ends[0].side), T.atoms[0])
     low, high = (end.value for end in ends)
