@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from rvc_verify.bounds.rounding import PRECISION
 from rvc_verify.bounds.tails import binomial_sum
 from rvc_verify.claims.loader import bundled, bundled_definitions
+from rvc_verify.claims.model import Claim
 from rvc_verify.language import App, Binder, Comparison, Num, Term, Var, free_names, map_children, operations, text
 from rvc_verify.numeric.evaluator import Compiled, Compiler, exact, holds
 
@@ -33,6 +34,7 @@ class Theorem:
     checked: tuple[Comparison, ...]  # the conditions on numbers; the others describe the class
     cited: bool
     citations: Mapping[str, str]  # by claim id: its own citation, or those that its proof rests on
+    under: tuple[str, ...]  # the ids of the definitions of symbols that its proof uses
 
     @property
     def standing(self) -> Standing:
@@ -52,17 +54,22 @@ def theorem(claim_id: str) -> Theorem:
             checked = tuple(
                 link for link in statement.assume if operations(link.left, link.right).isdisjoint(statement.symbols)
             )
-            return Theorem(claim_id, parameter, statement.assume, checked, bool(claim.cite), _citations(claim_id))
+            behind = _taken_as_given(claim_id)
+            citations = {other.id: other.cite for other in behind if other.cite}
+            under = tuple(sorted(other.id for other in behind if other.defines))
+            return Theorem(claim_id, parameter, statement.assume, checked, bool(claim.cite), citations, under)
     raise AssertionError(f"claim {claim_id} does not read failure(..., parameter) <= delta")
 
 
 @lru_cache(maxsize=CACHED)
-def _citations(claim_id: str) -> dict[str, str]:
+def _taken_as_given(claim_id: str) -> tuple[Claim, ...]:
+    """The citations and definitions at which the hints of a proof end."""
     claims = bundled().claims
-    if cite := claims[claim_id].cite:
-        return {claim_id: cite}
-    used = (other for other in claims[claim_id].uses if other in claims and other != claim_id)
-    return {name: cite for other in used for name, cite in _citations(other).items()}
+    claim = claims[claim_id]
+    if claim.cite or claim.defines:
+        return (claim,)
+    used = (other for other in claim.uses if other in claims and other != claim_id)
+    return tuple(dict.fromkeys(given for other in used for given in _taken_as_given(other)))
 
 
 def _with_fast_sums(term: Term) -> Term:

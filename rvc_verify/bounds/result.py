@@ -130,4 +130,5 @@ def _described(row: Bound) -> schema.Method:
         "conditions": [text(condition) for condition in row.theorem.conditions],
         "standing": row.theorem.standing,
         "citations": dict(row.theorem.citations),
+        "under": list(row.theorem.under),
     }

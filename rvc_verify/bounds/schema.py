@@ -33,6 +33,7 @@ class Method(TypedDict):
     conditions: list[str]
     standing: str
     citations: dict[str, str]
+    under: list[str]
 
 
 Assessment = TypedDict(  # a class could have no field called "class"

@@ -4,16 +4,33 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
+from rvc_verify.claims.fields import Table, at
 from rvc_verify.claims.model import Claim
+from rvc_verify.claims.scope import Scope
 from rvc_verify.claims.statements import Assumption
+from rvc_verify.decide.result import Result
 from rvc_verify.errors import InputError
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.interpretation import Interpretation
-from rvc_verify.language import App, Clause, Comparison, General, Statement, Term, Var, free_names, text
+from rvc_verify.kernel.interpretation import Interpretation, function_for
+from rvc_verify.language import (
+    App,
+    Clause,
+    Comparison,
+    General,
+    Statement,
+    Term,
+    Var,
+    free_names,
+    is_random,
+    operations,
+    parse_term,
+    text,
+)
 from rvc_verify.language.formulas import variables_of
 from rvc_verify.language.operators import AND
 from rvc_verify.language.statement import all_names
 from rvc_verify.language.terms import unused_name
+from rvc_verify.verdict import Verdict
 
 LEAST = ".least"  # after the id of a definition: its bound is the least one
 
@@ -21,10 +38,20 @@ LEAST = ".least"  # after the id of a definition: its bound is the least one
 def least_bound(claim: Claim, over: Sequence[str]) -> Claim:
     """From `term <= top`: whatever is above the term, for all values of the variables `over`, is above `top`."""
     statement, scope = claim.statement, claim.scope
-    if len(claim.show) != 1 or claim.show[0].op != "<=" or statement.general:
-        raise InputError("`show` must read term <= supremum, and no assumption may have `for`")
+    if not over or len(set(over)) < len(over) or any("," in name for name in over):
+        raise InputError("list each variable of the supremum once, as in ['f', 'x']")
+    if len(claim.show) != 1 or claim.show[0].op != "<=":
+        raise InputError("`show` must be one comparison, term <= supremum")
+    if statement.general:
+        raise InputError("no assumption may have `for` or `independent`")
     term, top = claim.show[0].left, claim.show[0].right
+    if operations(scope.expand(top)).isdisjoint(statement.symbols):
+        raise InputError("the right of `show` must have the symbol that stands for the supremum")
+    if is_random(statement.show[0].left) or is_random(statement.show[0].right):
+        raise InputError("`show` must not be random: define the supremum for a number, and put the random term there")
     for name in over:
+        if name in statement.classes or f"{name}[]" in statement.families or name in statement.functions:
+            raise InputError(f"a supremum runs over numbers or vectors, and {name} is neither")
         if name not in free_names(scope.expand(term)) or name in free_names(scope.expand(top)):
             raise InputError(f"{name} must appear on the left of `show`, and not on the right")
     links = [link for chain in claim.assume if isinstance(chain, tuple) for link in chain]
@@ -42,13 +69,51 @@ def least_bound(claim: Claim, over: Sequence[str]) -> Claim:
     return replace(claim, id=claim.id + LEAST, statement=least, show=(show,), assume=written, says=says, evidence=())
 
 
+def with_examples(scope: Scope, tables: Table) -> Scope:
+    """Reads the `example` of each [symbol.NAME], once all the names of the file are known."""
+    found = dict(scope.examples)
+    for name in tables.data:
+        if "example" in (table := tables.table(name)).data:
+            with at(f"symbol {name}"):
+                source = table.formula("example")
+                with at("example"):
+                    found[name] = read_example(scope, name, source)
+    return replace(scope, examples=found)
+
+
+def read_example(scope: Scope, name: str, source: str) -> Term:
+    symbol, parameters = scope.symbols[name], scope.arguments[name]
+    if len(set(parameters)) < len(parameters):
+        raise InputError("`arguments` repeats a name")
+    visible = {word: signature for word, signature in scope.signatures.items() if word not in parameters}
+    term = scope.expand(parse_term(source, visible, scope.functions), parameters)
+    if others := operations(term) & scope.symbols.keys():
+        raise InputError(f"it cannot use the symbol {min(others)}; write out a term in the arguments alone")
+    if loose := [word for word in free_names(term) if word not in parameters]:
+        mend = f"name its {symbol.arity} argument(s) with `arguments = [...]`" * (len(parameters) < symbol.arity)
+        raise InputError(f"{loose[0]} is not an argument of {name}; {mend or 'it may have no other variable'}")
+    if is_random(term):
+        raise InputError("it cannot be random: a symbol has one value for each choice of its arguments")
+    try:
+        function_for(symbol, list(parameters_of(scope, name)), text(term))
+    except Rejected as error:
+        raise InputError(str(error)) from None
+    return term
+
+
+def parameters_of(scope: Scope, name: str) -> tuple[str, ...]:
+    """A symbol's arguments, or x1, x2, ... if they do not each have a name."""
+    named, arity = scope.arguments[name], scope.symbols[name].arity
+    return named if len(set(named)) == arity else tuple(f"x{k + 1}" for k in range(arity))
+
+
 def examples(claim: Claim) -> dict[str, str]:
     """Those of a definition's symbols, as a certificate has them. Where a file gives none, the simplest is tried."""
     scope, found = claim.scope, {}
     for name, symbol in claim.statement.symbols.items():
-        parameters = scope.arguments[name] or tuple(f"x{k + 1}" for k in range(symbol.arity))
+        parameters = parameters_of(scope, name)
         simplest = "singleton(1)" if symbol.sort == "class" else "0"
-        example = text(scope.expand(scope.examples[name], parameters)) if name in scope.examples else simplest
+        example = text(scope.examples[name]) if name in scope.examples else simplest
         found[f"{name}({', '.join(parameters)})" if parameters else name] = example
     return found
 
@@ -59,6 +124,23 @@ def as_met(claim: Claim) -> Statement:
         return Interpretation.read(examples(claim), claim.statement.symbols).of_definition(claim.statement)
     except Rejected as error:
         raise InputError(str(error).replace("interpretation", "example")) from None
+
+
+def why_unmet(claim: Claim, found: Result) -> str:
+    """`found` is the result for the definition with its examples put in, which was not proved outright."""
+    tried = ", ".join(f"{head} = {term}" for head, term in examples(claim).items())
+    if found.verdict.stands:
+        outcome = f"was proved only from {', '.join([*found.rests_on, *found.under])}"
+    elif found.verdict is Verdict.UNKNOWN:
+        outcome = "was not proved"
+    else:
+        point = ", ".join(f"{name} = {value}" for name, value in (found.witness or {}).items())
+        outcome = f"is {found.verdict}" + f" at {point}" * bool(point)
+    hints = ", or hints under `proof`" * (found.verdict is Verdict.UNKNOWN)
+    return (
+        f"The definition {claim.id} in {claim.path.name} is not known to be possible: with {tried} it reads "
+        f"{found.claim}, which {outcome}. Give its symbols an `example` that meets it{hints}."
+    )
 
 
 def joined(interpretations: Sequence[Mapping[str, str]]) -> dict[str, str]:

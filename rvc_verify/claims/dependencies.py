@@ -100,18 +100,26 @@ def check_references(collection: Collection) -> None:
     for claim in own.values():
         for key, names in (("repairs", claim.repairs), ("step_of", [claim.step_of] if claim.step_of else [])):
             with at(f"{claim.place}: {key}"):
-                if any(referred(name, claim.path) is claim for name in names):
-                    raise InputError("it names the claim itself")
+                for name in names:
+                    if (other := referred(name, claim.path)) is claim:
+                        raise InputError("it names the claim itself")
+                    refuse_definition(other)
         with at(f"{claim.place}: if_false: cause"):
             if claim.if_false.cause == claim.id:
                 raise InputError("it names the claim itself")
             if claim.if_false.cause and claim.if_false.cause not in own:
                 raise unknown_id(claim.if_false.cause, own)
+            refuse_definition(own.get(claim.if_false.cause))
     for note in collection.notes.values():
         with at(f"{note.path}: note {note.id}: see"):
             for name in note.see:
                 referred(name, note.path)
     refuse_cycle({claim: [own[claim.step_of]] if claim.step_of in own else [] for claim in own.values()}, "step_of")
+
+
+def refuse_definition(named: Claim | None) -> None:
+    if named and named.defines:
+        raise InputError(f"{named.id} is a definition, which is neither true nor false; name a claim")
 
 
 def refuse_cycle(graph: Mapping[Claim, Names[Claim]], key: str) -> None:

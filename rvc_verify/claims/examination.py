@@ -9,7 +9,7 @@ from threading import Event, Semaphore
 from rvc_verify.claims.audit.auditor import Audit, Auditor
 from rvc_verify.claims.audit.objections import Objection
 from rvc_verify.claims.certificates import Use, as_lemma, referring, use_steps
-from rvc_verify.claims.definitions import as_met
+from rvc_verify.claims.definitions import as_met, why_unmet
 from rvc_verify.claims.dependencies import BUNDLED, NAME, Task
 from rvc_verify.claims.derivations import derivation
 from rvc_verify.claims.fields import at
@@ -101,10 +101,7 @@ class Examiner:
         if found.verdict is Verdict.PROVED and not found.under:
             contradicted = any(test["violations"] for test in tests)
             return Outcome(self.renamed(task, replace(found, links=[])), tests, [], unusable, [], contradicted)
-        words = (
-            f"{task.name} is not known to be possible: with the `example` of each symbol it reads "
-            f"{chain_text(met.show)}, which is {found.verdict}."
-        )
+        words = why_unmet(task.claim, found)
         audit = Audit([Objection("definition", words, [task.name])])
         return Outcome(unfinished(task.claim.statement, words), tests, audit=audit, conclusive=True)
 

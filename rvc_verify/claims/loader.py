@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from rvc_verify.claims.definitions import as_met, least_bound
+from rvc_verify.claims.definitions import LEAST, as_met, least_bound, with_examples
 from rvc_verify.claims.fields import Table, at, suggestion
 from rvc_verify.claims.model import (
     EVIDENCE_KINDS,
@@ -98,7 +98,7 @@ def read_scope(path: Path, table: Table, known: dict[Path, Scope], trail: tuple[
     scope = scope.declaring(table.table("symbol")).with_functions(table.texts("functions"))
     with at("define"):
         scope = scope.defining(Table(table.data.get("define", {})))
-    return scope.noting(table.table("notation"))
+    return with_examples(scope, table.table("symbol")).noting(table.table("notation"))
 
 
 def read_derivation(data: Any, scope: Scope, show: tuple[Comparison, ...]) -> Solve | Limit:
@@ -176,9 +176,12 @@ def read_claim(name: str, table: Table, file: Table, path: Path, scope: Scope) -
 def read_definition(name: str, table: Table, file: Table, path: Path, scope: Scope) -> list[Claim]:
     """A supremum has two halves: it is a bound, and the least one."""
     found = [replace(read_claim(name, table, file, path, scope), defines=True)]
-    if not found[0].statement.symbols or found[0].statement.constants:
-        raise InputError("a definition must mention a declared symbol, and no unnamed constant")
-    if over := table.texts("least_over"):
+    if not found[0].statement.symbols:
+        raise InputError("it mentions no [symbol.NAME]; a name for a formula goes under [define]")
+    if found[0].statement.constants:
+        raise InputError("a definition cannot have unnamed constants")
+    if "least_over" in table.data:
+        over = table.texts("least_over")
         with at("least_over"):
             found.append(least_bound(found[0], over))
     for half in found:
@@ -204,7 +207,8 @@ def read_section(path: Path, scopes: dict[Path, Scope]) -> Section:
         for kind, keys in (("definition", DEFINITION_KEYS), ("claim", claim_keys), ("note", NOTE_KEYS)):
             tables = table.data.get(kind, {})
             if not isinstance(tables, dict) or not all(isinstance(data, dict) for data in tables.values()):
-                raise InputError(f"each {kind} begins with a line [{kind}.ID], with an id of your choice")
+                mend = "; names for formulas go under [define]" * (kind == "definition")
+                raise InputError(f"each {kind} begins with a line [{kind}.ID], with an id of your choice{mend}")
             for name, data in Table(tables).data.items():
                 with at(f"{kind} {name}"):
                     if not ID.fullmatch(name) or name == "this":
@@ -245,6 +249,13 @@ def papers(paths: Iterable[str | Path]) -> Iterator[list[Path]]:
         yield from (list(group) for _, group in groupby(fresh, lambda file: file.parent))
 
 
+def id_taken(item: Claim | Note, other: Claim | Note) -> InputError:
+    words = f"{item.path}: the id {item.id} is already taken, by {other.id} in {other.path}"
+    if any(isinstance(one, Claim) and one.defines and one.id.endswith(LEAST) for one in (item, other)):
+        words += f"; a definition with `least_over` takes the id ID{LEAST} too"
+    return InputError(words)
+
+
 def load(paths: Iterable[str | Path]) -> Collection:
     scopes: dict[Path, Scope] = {}
     sources, claims, notes = [], {}, {}
@@ -254,7 +265,7 @@ def load(paths: Iterable[str | Path]) -> Collection:
         for item in (item for section in sections for item in section.items):
             # Certificates are files named by id, and some file systems ignore case.
             if (other := everything.setdefault(item.id.casefold(), item)) is not item:
-                raise InputError(f"{item.path}: the id {item.id} is already taken, by {other.id} in {other.path}")
+                raise id_taken(item, other)
             if isinstance(item, Claim):
                 claims[item.id] = item
             else:

@@ -81,7 +81,7 @@ class Claim:
 
     @property
     def place(self) -> str:
-        return f"{self.path}: claim {self.id}"
+        return f"{self.path}: {'definition' if self.defines else 'claim'} {self.id}"
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ class Scope:
     bodies: Mapping[str, Term] = field(default_factory=dict)  # of the functions, written out
     arguments: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # as a symbol's meaning calls them
     functions: frozenset[str] = frozenset()  # the arbitrary ones, which the parser must know
-    examples: Mapping[str, Term] = field(default_factory=dict)  # values of symbols that meet their definitions
+    examples: Mapping[str, Term] = field(default_factory=dict)  # written out: values that meet the definitions
 
     @cached_property
     def signatures(self) -> dict[str, Symbol]:
@@ -137,7 +137,7 @@ class Scope:
         return replace(self, functions=self.functions | other.functions, **merged)
 
     def declaring(self, tables: Table) -> "Scope":
-        symbols, meanings, notation, arguments, examples = {}, {}, {}, {}, {}
+        symbols, meanings, notation, arguments = {}, {}, {}, {}
         for name, data in tables.data.items():
             with at(f"symbol {name}"):
                 check_name(name)
@@ -155,10 +155,7 @@ class Scope:
                 meanings[name] = table.text("meaning", required=True)
                 if "notation" in table.data:
                     notation[name] = table.data["notation"]
-                if "example" in table.data:
-                    with at("example"):
-                        examples[name] = self.term(table.formula("example"))
-        declared = Scope(symbols=symbols, meanings=meanings, arguments=arguments, examples=examples)
+        declared = Scope(symbols=symbols, meanings=meanings, arguments=arguments)
         return self.including(declared).noting(Table(notation))
 
     def defining(self, table: Table, local: bool = False) -> "Scope":

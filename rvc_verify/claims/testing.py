@@ -1,4 +1,4 @@
-"""Runs claim files under pytest, one test for each claim."""
+"""Runs claim files under pytest, one test for each claim and for each definition."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,7 +9,7 @@ import pytest
 from rvc_verify.claims.loader import bundled, load
 from rvc_verify.claims.runner import TIMEOUT, Runner
 from rvc_verify.errors import InputError
-from rvc_verify.report.document import claim_entry, command_for
+from rvc_verify.report.document import claim_entry, command_for, definition_entry
 from rvc_verify.report.terminal import claim_text
 
 
@@ -28,11 +28,15 @@ def claim_tests(*paths: str | Path, timeout: float = TIMEOUT) -> Callable[[str],
     if not runner.collection.claims:
         raise InputError(f"{', '.join(map(str, paths))}: there is no claim to test")
 
-    @pytest.mark.parametrize("claim", list(runner.collection.claims))
+    claims = runner.collection.claims
+    labels = [f"definition:{name}" if claim.defines else name for name, claim in claims.items()]
+
+    @pytest.mark.parametrize("claim", list(claims), ids=labels)
     def test(claim: str) -> None:
         runner.run([claim])
         if runner.status(claim):
-            pytest.fail(claim_text(claim_entry(runner, claim, command_for([*map(str, paths)]))), pytrace=False)
+            entry = definition_entry if claims[claim].defines else claim_entry
+            pytest.fail(claim_text(entry(runner, claim, command_for([*map(str, paths)]))), pytrace=False)
 
     test.runner = runner  # type: ignore[attr-defined]
     return test

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from rvc_verify.bundled import report as bundled_report
 from rvc_verify.errors import InputError
-from rvc_verify.report import folder, words
+from rvc_verify.report import folder
 from rvc_verify.report.schema import Report
-from rvc_verify.report.terminal import claim_text, summary
+from rvc_verify.report.terminal import selected, summary
 
 MAX_DIGITS = 10_000
 
@@ -98,8 +98,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(folder.as_json(report), end="")
     elif args.only:
-        claims = words.claims_by_id(report)
-        print("\n\n".join(claim_text(claim, claims) for claim in report["claims"] if claim["id"] in args.only))
+        print(selected(report, args.only))
     else:
         print(summary(report, bundled_report.observations(report["experiment"])))
     if out:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from rvc_verify.claims.certificates import file_name
+from rvc_verify.claims.definitions import examples
 from rvc_verify.claims.dependencies import BUNDLED
 from rvc_verify.claims.loader import read_section
 from rvc_verify.claims.model import Claim, Note, Section
@@ -107,6 +108,7 @@ def result_entry(result: Result, fold: Shortener) -> schema.Decided:
         "verdict": str(result.verdict),
         "witness": result.witness,
         "rests_on": result.rests_on,
+        "under": [name for name in result.under if name not in result.rests_on],
         "uses": result.uses,
         "sides": sides and {**sides, "link": fold(sides["link"])},
         "stuck": found["stuck"],
@@ -218,6 +220,17 @@ def claim_entry(runner: Runner, name: str, command: str) -> schema.Claim:
     }
 
 
+def definition_entry(runner: Runner, name: str, command: str) -> schema.SymbolDefinition:
+    """What the kernel proved is that the examples meet it, so a definition never has a claim's verdict."""
+    task, is_met = runner.tasks[name], runner.outcomes[name].result.verdict.stands
+    return {
+        **claim_entry(runner, name, command),
+        "verdict": "definition" if is_met else "unmet",
+        "examples": examples(task.claim),
+        "borrowed": task.borrowed,
+    }
+
+
 def plot_entry(claim: Claim, entry: schema.Claim, outcome: Outcome) -> schema.Plot | None:
     if not claim.statement.is_scalar:  # no one variable could run along the axis
         return None
@@ -300,11 +313,14 @@ def document(
 ) -> schema.Report:
     """With `whole` false, only the claims that were checked appear. With `plot_all` false, only findings get plots."""
     command, collection = command_for(paths), runner.collection
-    entries = {name: claim_entry(runner, name, command) for name in runner.tasks if name in runner.outcomes}
+    checked = {name: task for name, task in runner.tasks.items() if name in runner.outcomes}
+    entries = {name: claim_entry(runner, name, command) for name, task in checked.items() if not task.claim.defines}
+    definitions = [definition_entry(runner, name, command) for name, task in checked.items() if task.claim.defines]
+    own_names = [name for name, task in checked.items() if not task.borrowed]
     own = {name: entry for name, entry in entries.items() if not runner.tasks[name].borrowed}
     add_plots(runner, (entry for entry in own.values() if plot_all or entry["finding"]))
     notes = {name: note_entry(note) for name, note in collection.notes.items() if whole}
-    present = own.keys() | notes.keys()
+    present = {*own_names, *notes}
     sources: list[schema.Source] = []
     for source in collection.sources:
         sections = [section_entry(section, present) for section in source.sections]
@@ -314,13 +330,14 @@ def document(
         "format": schema.FORMAT,
         "version": schema.VERSION,
         "title": title or "; ".join(source.title for source in collection.sources),
-        "status": exit_status(map(runner.status, own)),
+        "status": exit_status(map(runner.status, own_names)),
         "causes": [],
         "sources": sources,
         "claims": list(own.values()),
+        "definitions": definitions,
         "notes": list(notes.values()),
         "borrowed": [entry for name, entry in entries.items() if name not in own],
-        "library": library_entries(runner, entries.values()),
+        "library": library_entries(runner, [*entries.values(), *definitions]),
         "figures": None,
         "experiment": None,
     }

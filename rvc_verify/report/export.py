@@ -78,8 +78,9 @@ def legend(dialect: Dialect, claim: Stated, known: set[str]) -> str:
 def standing(repair: Claim, claims: Mapping[str, Claim]) -> str:
     if repair["cite"]:
         return f"cited: {repair['cite']}"
-    citations = dict.fromkeys(claims[name]["cite"] for name in repair["rests_on"])
-    return f"proved, given: {'; '.join(citations)}" if citations else "proved"
+    citations = dict.fromkeys(claims[name]["cite"] or f"the definition {name}" for name in repair["rests_on"])
+    proved = f"proved under {words.definitions_named(under)}" if (under := repair.get("under")) else "proved"
+    return f"{proved}, given: {'; '.join(citations)}" if citations else proved
 
 
 def finding_text(dialect: Dialect, claim: Claim, claims: Mapping[str, Claim]) -> Iterator[str]:
@@ -130,8 +131,9 @@ def paragraphs(dialect: Dialect, report: Report) -> Iterator[str]:
         lines = [dialect.text(f"{places[note['id']]}: {note['says']}") for note in slips]
         lines += ["Some may be the transcription's."] * any(note["transcription"] for note in slips)
         yield dialect.section.format("Slips of notation", "\n\n".join(lines))
-    for title, listed in (("Not settled", words.open_claims(report)), ("Cautions", words.cautioned(report))):
-        if lines := [dialect.say([f"{words.heading(c)} ({c['verdict']}). ", *sentences.why_open(c)]) for c in listed]:
+    for title, listed in (("Not settled", words.unsettled(report)), ("Cautions", words.cautioned(report))):
+        openings = [(f"{words.heading(claim)} ({words.verdict(claim)}). ", claim) for claim in listed]
+        if lines := [dialect.say([opening, *sentences.why_open(claim)]) for opening, claim in openings]:
             yield dialect.section.format(title, "\n\n".join(lines))
 
 

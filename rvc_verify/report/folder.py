@@ -75,7 +75,8 @@ def earlier_certificates(folder: Path) -> set[str]:
     """Only what the earlier report names is ours to remove."""
     try:
         report = stored(folder / "report.json")
-        paths = [claim["certificate"] for claim in report["claims"] + report["borrowed"]]
+        entries = [*report["claims"], *report["borrowed"], *report.get("definitions", [])]
+        paths = [entry["certificate"] for entry in entries]
         return {path for path in paths if path and CERTIFICATE.fullmatch(path)}
     except (OSError, InputError, KeyError, TypeError):
         return set()

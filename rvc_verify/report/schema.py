@@ -84,6 +84,7 @@ class Decided(TypedDict):
     witness: Point | None
     sides: Sides | None
     rests_on: list[str]
+    under: NotRequired[list[str]]  # the definitions of symbols that the proof takes as given
     uses: list[str]
     stuck: Stuck | None
     proof: list[ProofStep]
@@ -135,6 +136,13 @@ class Claim(Stated, Decided):
     command: str
 
 
+class SymbolDefinition(Claim):
+    """A [definition.ID]. Its `verdict` is "definition" or "unmet"; its proof and certificate are about its examples."""
+
+    examples: dict[str, str]  # from a symbol with its arguments to a term
+    borrowed: bool
+
+
 class LibraryEntry(Stated):
     kind: str
 
@@ -175,6 +183,7 @@ class Report(TypedDict):
     causes: list[Cause]  # `folder.read_report` supplies it for a report that was stored without
     sources: list[Source]
     claims: list[Claim]
+    definitions: NotRequired[list[SymbolDefinition]]
     notes: list[Note]
     borrowed: list[Claim]
     library: list[LibraryEntry]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rvc_verify.report import changes, words
-from rvc_verify.report.schema import Claim, Decided, Sides, Stated
+from rvc_verify.report.schema import Claim, Decided, Sides, Stated, SymbolDefinition
 from rvc_verify.report.witness import Law, View, tupled, view
 
 
@@ -129,6 +129,12 @@ def headline(claim: Claim, claims: Mapping[str, Claim]) -> Sentence:
     return [*found, f" {finding['matters']}"] if finding["matters"] else found
 
 
+def examples(definition: SymbolDefinition) -> Sentence:
+    return joined(
+        [Formula(head, definition), " = ", Formula(term, definition)] for head, term in definition["examples"].items()
+    )
+
+
 def warnings(claim: Claim) -> list[Sentence]:
     """What the verdict alone does not tell."""
     found: list[Sentence] = [[objection["words"]] for objection in claim.get("objections", [])]
@@ -141,7 +147,7 @@ def warnings(claim: Claim) -> list[Sentence]:
 
 def why_open(claim: Claim) -> Sentence:
     """Of a claim that is neither settled nor false."""
-    meaning = words.VERDICTS[claim["verdict"]][1]
+    meaning = words.BADGES[claim["verdict"]][1]
     return joined(warnings(claim), " ") or [f"{meaning} {claim['stuck']['searched']}" if claim["stuck"] else meaning]
 
 

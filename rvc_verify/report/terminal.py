@@ -19,7 +19,9 @@ def statement_lines(claim: Claim) -> Lines:
     if declared := sentences.declarations(claim):
         yield "where", as_text(sentences.joined(declared, "; "))
     for link in claim["links"]:
-        yield link["verdict"], link["claim"]
+        yield link["verdict"], link["claim"] + " (under definitions)" * words.is_proved_under(link)
+    if words.is_definition(claim):
+        yield "example", as_text(sentences.examples(claim))
 
 
 def repair_lines(claim: Claim, claims: Mapping[str, Claim]) -> Lines:
@@ -59,6 +61,8 @@ def support_lines(claim: Claim) -> Lines:
         yield "citation", claim["cite"]
     if claim["rests_on"]:
         yield "rests on", ", ".join(claim["rests_on"])
+    for number, line in enumerate(textwrap.wrap(", ".join(claim.get("under", [])), WIDTH, break_on_hyphens=False)):
+        yield "" if number else "under", line
     for derivation in claim["derivations"]:
         if "failure" in derivation:
             yield "not derived", derivation["failure"]
@@ -72,7 +76,7 @@ def support_lines(claim: Claim) -> Lines:
 def claim_text(claim: Claim, claims: Mapping[str, Claim] | None = None, brief: bool = False) -> str:
     """Given the other `claims`, it says what each repair changes."""
     kind = f" ({words.FINDINGS[claim['finding']['kind']]})" if claim["finding"] else ""
-    title = f"{claim['verdict'].upper()} {claim['id']}{': ' + claim['source'] if claim['source'] else ''}{kind}"
+    title = f"{words.verdict(claim).upper()} {claim['id']}{': ' + claim['source'] if claim['source'] else ''}{kind}"
     lines = [*statement_lines(claim), *trouble_lines(claim, claims or {})]
     lines += support_lines(claim) if not brief or claim["contradicted"] else []
     return "\n".join([title, *(f"  {label:<12}{line}" for label, line in lines)])
@@ -87,18 +91,43 @@ def cause_text(number: int, cause: Cause, claims: Mapping[str, Claim], papers: M
     return "\n\n".join([f"{title}\n{sentence}", *shown])
 
 
+def standing_line(claim: Claim) -> str:
+    """A definition is given in full, since the verdicts under it are worth what it says."""
+    line = f"{claim['verdict']:<12}{claim['id']}"
+    if words.is_definition(claim):
+        written = claim["written"]
+        return f"{line}: {written['show']}" + f" if {'; '.join(written['assume'])}" * bool(written["assume"])
+    if claim["rests_on"]:
+        line += f", resting on {', '.join(claim['rests_on'])}"
+    if under := claim.get("under"):
+        line += f", under {words.definitions_named(under)}"
+    return line
+
+
+def selected(report: Report, names: Sequence[str]) -> str:
+    """These claims in full, and any definition that failed on the way to them."""
+    claims = words.claims_by_id(report)
+    shown: list[Claim] = [d for d in words.own_definitions(report) if d["id"] in names or not d["settled"]]
+    shown += [claim for claim in report["claims"] if claim["id"] in names]
+    return "\n\n".join(claim_text(claim, claims) for claim in shown)
+
+
 def summary(report: Report, more: Sequence[str] = ()) -> str:
     """`more` are blocks of text to put before the closing counts."""
     claims = words.claims_by_id(report)
     papers = words.papers(report) if report["sources"][1:] else {}
     blocks = [cause_text(number, cause, claims, papers) for number, cause in enumerate(report["causes"], 1)]
-    if unsettled := words.open_claims(report):
+    if unsettled := words.unsettled(report):
         blocks += ["== Not settled =="] * bool(blocks)
         blocks += [claim_text(claim, claims, brief=True) for claim in unsettled]
     blocks += [claim_text(claim, claims, brief=True) for claim in words.cautioned(report)]
+    definitions = words.own_definitions(report)
+    if 0 < len(met := [definition for definition in definitions if definition["settled"]]) <= MAX_LISTED:
+        blocks.append("\n".join(map(standing_line, met)))
     standing = [claim for claim in report["claims"] if claim["settled"] and not claim["finding"]]
     if 0 < len(standing) <= MAX_LISTED:
-        trust = {c["id"]: f", resting on {', '.join(c['rests_on'])}" if c["rests_on"] else "" for c in standing}
-        blocks.append("\n".join(f"{claim['verdict']:<12}{claim['id']}{trust[claim['id']]}" for claim in standing))
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in words.tally(report).items())
+        blocks.append("\n".join(map(standing_line, standing)))
+    counts = words.verdicts_counted(report["claims"])
+    if definitions:
+        counts += "; " * bool(counts) + words.counted(len(definitions), "definition")
     return "\n\n".join([*blocks, *more, f"{words.overview(report)}\n{counts}"])

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeGuard
 
 from rvc_verify.numeric.derived import DerivedValue
 from rvc_verify.report.schema import (
     Cause,
     Claim,
+    Decided,
     Definition,
     Derivation,
     LibraryEntry,
@@ -16,12 +18,14 @@ from rvc_verify.report.schema import (
     Source,
     Stated,
     Stuck,
+    SymbolDefinition,
     Weight,
 )
 
 Item = Claim | Note | LibraryEntry
 NAME = re.compile(r"[^\W\d][\w']*")  # in a formula
 LONGEST_CLASS = 100  # characters, in the terminal and the exported notes
+FEW_DEFINITIONS = 5  # beside a verdict, more than these are counted or folded
 
 # A sign and a word go with each colour.
 VERDICTS = {
@@ -36,6 +40,17 @@ VERDICTS = {
     "vacuous": ("∅", "The assumptions contradict one another."),
     "unknown": ("?", "Neither a proof nor a witness was found."),
 }
+# A definition of symbols has one of these in place of a verdict.
+DEFINITIONS = {
+    "definition": ("≡", "Says what symbols mean. It is not proved: the kernel checked only that an example meets it."),
+    "unmet": ("!", "A definition that no example is known to meet. No proof may use it."),
+}
+BADGES = VERDICTS | DEFINITIONS
+UNDER = (
+    "A claim that is proved under definitions holds for every meaning of its symbols that meets them. "
+    "That they say what the source means, and no more, is for the reader to confirm."
+)
+UNMET_HERE = "taken on trust here, since no point was found that meets both its examples and the assumptions"
 # The gravest first.
 FINDINGS = {
     "statement": "false statement",
@@ -77,12 +92,38 @@ def heading(item: Item | Stated) -> str:
 
 
 def by_id(report: Report) -> dict[str, Item]:
-    everything: list[Item] = [*report["library"], *report["borrowed"], *report["notes"], *report["claims"]]
+    everything: list[Item] = [*report["library"], *report["notes"], *claims_by_id(report).values()]
     return {item["id"]: item for item in everything}
 
 
 def claims_by_id(report: Report) -> dict[str, Claim]:
-    return {claim["id"]: claim for claim in report["claims"] + report["borrowed"]}
+    """With the definitions, which proofs use as they do claims."""
+    return {claim["id"]: claim for claim in (*report["claims"], *report["borrowed"], *report.get("definitions", []))}
+
+
+def is_definition(claim: Claim) -> TypeGuard[SymbolDefinition]:
+    return claim["verdict"] in DEFINITIONS
+
+
+def own_definitions(report: Report) -> list[SymbolDefinition]:
+    return [definition for definition in report.get("definitions", []) if not definition["borrowed"]]
+
+
+def is_proved_under(result: Decided) -> bool:
+    return result["verdict"] == "proved" and bool(result.get("under"))
+
+
+def verdict(result: Decided) -> str:
+    """A whole theorem can be stated as a definition, so `proved` never stands alone where one was used."""
+    if result["verdict"] == "unmet":
+        return "unmet definition"
+    return "proved under definitions" if is_proved_under(result) else result["verdict"]
+
+
+def definitions_named(names: Sequence[str]) -> str:
+    if len(names) > FEW_DEFINITIONS:
+        return counted(len(names), "definition")
+    return f"the definition{'s' * (len(names) > 1)} {', '.join(names)}"
 
 
 def items(source: Source) -> list[str]:
@@ -107,6 +148,11 @@ def open_claims(report: Report) -> list[Claim]:
     return [claim for claim in report["claims"] if not claim["settled"] and not claim["finding"]]
 
 
+def unsettled(report: Report) -> list[Claim]:
+    """Definitions come first: one that fails leaves open the claims that use it."""
+    return [*(entry for entry in own_definitions(report) if not entry["settled"]), *open_claims(report)]
+
+
 def cautioned(report: Report) -> list[Claim]:
     """They stand, but the reader should know something about them."""
     return [
@@ -126,6 +172,14 @@ def stuck(claim: Claim) -> Stuck | None:
 def tally(report: Report) -> dict[str, int]:
     counts = Counter(claim["verdict"] for claim in report["claims"])
     return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
+
+
+def verdicts_counted(claims: Iterable[Claim]) -> str:
+    """Such as: 5 proved (2 under definitions), 1 cited."""
+    claims = list(claims)
+    counts, under = Counter(claim["verdict"] for claim in claims), sum(map(is_proved_under, claims))
+    remarks = {"proved": f" ({under} under definitions)"} if under else {}
+    return ", ".join(f"{counts[name]} {name}{remarks.get(name, '')}" for name in VERDICTS if counts[name])
 
 
 def findings_counted(report: Report) -> str:
@@ -150,11 +204,15 @@ def overview(report: Report) -> str:
     parts = [f"{counted(len(report['claims']), 'claim')} examined.", findings_counted(report)]
     if cited := tally(report).get("cited"):
         parts.append(f"{counted(cited, 'claim')} {'is' if cited == 1 else 'are'} cited and not proved here.")
-    if unsettled := open_claims(report):
-        objected = sum(map(is_objected_to, unsettled))
-        share = "" if objected == len(unsettled) else f"{objected} of them "
+    if under := sum(map(is_proved_under, report["claims"])):
+        parts.append(f"{counted(under, 'claim')} {'is' if under == 1 else 'are'} proved under definitions of symbols.")
+    if left := open_claims(report):
+        objected = sum(map(is_objected_to, left))
+        share = "" if objected == len(left) else f"{objected} of them "
         reason = f", {share}because of a fault in a citation or in how a statement is written" if objected else ""
-        parts.append(f"{len(unsettled)} {'are' if unsettled[1:] else 'is'} not settled{reason}.")
+        parts.append(f"{len(left)} {'are' if left[1:] else 'is'} not settled{reason}.")
+    if faulty := sum(not definition["settled"] for definition in own_definitions(report)):
+        parts.append(f"{counted(faulty, 'definition')} failed {'its' if faulty == 1 else 'their'} check.")
     return " ".join(parts)
 
 

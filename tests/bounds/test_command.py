@@ -2,7 +2,9 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from rvc_verify import bounds
+from rvc_verify.bounds import formulas
 from rvc_verify.cli import main
 from rvc_verify.report.bound import summary
 from rvc_verify.report.bound.plot import by_rows
@@ -178,3 +181,24 @@ def test_the_marks_in_the_table_point_at_the_citations_in_the_json():
         runs = re.findall(r"(\d+)(?:-(\d+))?", row[2])
         marked = {cite for first, last in runs for cite in sources[int(first) - 1 : int(last or first)]}
         assert row[2].startswith(method["standing"]) and marked == set(method["citations"].values())
+
+
+@pytest.mark.parametrize("given", ["", "definition"])
+def test_bounds_that_rest_on_no_citation(monkeypatch, bound, tmp_path, given):
+    """The bundled claims, with each citation taken for a definition, or for a claim that needs nothing."""
+    claims = {
+        name: replace(claim, cite="", uses=(), defines=bool(given)) if claim.cite or claim.defines else claim
+        for name, claim in formulas.bundled().claims.items()
+    }
+    collection = replace(formulas.bundled(), claims=claims)
+    monkeypatch.setattr(formulas, "bundled", lambda: collection)
+    monkeypatch.setattr(formulas, "_taken_as_given", cache(formulas._taken_as_given.__wrapped__))
+    monkeypatch.setattr("rvc_verify.bounds.methods.theorem", formulas.theorem.__wrapped__)
+    printed = bound("--n", 100, "--vc", 3, "--out", tmp_path).out
+    for method in json.loads((tmp_path / "bound.json").read_text("utf-8"))["methods"].values():
+        assert (method["standing"], method["citations"], bool(method["under"])) == ("proved here", {}, bool(given))
+    page = Page(tmp_path / "index.html")
+    assert "None of them rests on a citation" in page.text and "ol" not in page.tags
+    for shown in (printed, page.text):
+        assert "is derived" not in shown and "\n\n\n" not in printed
+        assert ("proved here under definitions" in shown) == ("Under definitions:" in shown) == bool(given)

@@ -27,3 +27,4 @@ def test_the_label_is_the_real_verdict(outcomes, method):
     else:
         assert result.verdict == {"derived": "conditional", "proved here": "proved"}[shown["standing"]]
         assert set(result.rests_on) == set(shown["citations"])
+        assert set(result.under) <= set(shown["under"]) and bool(result.under) == bool(shown["under"])

@@ -119,10 +119,12 @@ EXAMPLES = {
     "P[0 < X <= 1 or Y == 0 and Z != 0]": r"\mathbb{P}[0 < X \leq 1\;\text{or}\;(Y = 0\;\text{and}\;Z \ne 0)]",
     "indicator(not x > 0 and y >= 0)": r"\mathbf{1}[\text{not}\;(x > 0)\;\text{and}\;y \geq 0]",
     "sqrt(abs(floor(x) + ceil(pi)))": r"\sqrt{|\lfloor x\rfloor + \lceil \pi \rceil |}",
+    "Sum(pack(i, a[i]), (i, 1, n))": "(a_{i})_{i=1}^{n}",
+    "unpack(s, i + 1)**2": "s_{i + 1}^{2}",
     "binomial(n, k)*factorial(k) + log(e) + log2(x)": r"\binom{n}{k}\,k! + \ln(e) + \log_{2}(x)",
 }
 # These are set as their names, with the arguments in brackets.
-BY_NAME = "min max sinh cosh tanh dim size vcdim rademacher cover tail pattern shortened twins coin"
+BY_NAME = "min max sinh cosh tanh dim size vcdim rademacher cover tail pattern shortened twins coin draw singleton"
 ASSUMPTIONS = {
     "a <~ b >~ c": r"a \lesssim b \gtrsim c",
     "0 <= a[t] <= 1 for t in 1..T if t != s": r"0 \leq a_{t} \leq 1\;\text{for}\;t = 1,\dots,T\;\text{with}\;t \ne s",
@@ -160,3 +162,20 @@ def test_plain_text(source, expected):
 
 def test_a_files_own_symbol_hides_a_built_in():
     assert latex_formula(Typesetter({"norm": Symbol(1)}, {}), "norm(x)") == r"\mathrm{norm}(x)"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("unpack(unpack(s, j), 1)", "(s_{j})_{1}"),
+        ("unpack(Sum(pack(i, draw(i)), (i, 1, n)), j)", r"((\mathrm{draw}(i))_{i=1}^{n})_{j}"),
+        ("Sum(pack(j, a[i]), (i, 1, n))", r"\sum_{i=1}^{n}\mathrm{pack}(j,a_{i})"),
+    ],
+)
+def test_packed_sequences_within_others_stay_unambiguous(source, expected):
+    assert latex_formula(PLAIN, source) == expected
+
+
+def test_a_symbol_that_hides_pack_is_no_tuple():
+    setter = Typesetter({"pack": Symbol(2), "unpack": Symbol(2)}, {})
+    assert plain_formula(setter, "unpack(Sum(pack(i, x), (i, 1, n)), 1)") == "unpack(∑_(i=1)^n pack(i,x),1)"

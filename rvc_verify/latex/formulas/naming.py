@@ -10,7 +10,7 @@ MAX_NAME = 26
 RESERVED = frozenset(
     words("""e pi sqrt exp log ln log2 abs floor ceil factorial binomial min max dim size vcdim rademacher cover
     tail Sum Prod Max Min Integral dot norm indicator independent and or not for in if all oo E P Var
-    sinh cosh tanh pattern coin shortened twins""")
+    sinh cosh tanh pattern coin shortened twins draw pack unpack singleton""")
 )
 SPOKEN = {
     "*": " star ",

@@ -18,7 +18,7 @@ ANSWER = Markup("""<div class="card"><h2 style="margin: 0 0 .5rem; border: 0">{h
 """)
 COMPARISON = Markup("""<h2>The bounds side by side</h2>{table}<p class="note">{legend}</p>
 {plot}
-<h2>What the bounds rest on</h2><ol>{citations}</ol>""")
+<h2>What the bounds rest on</h2>{grounds}""")
 
 
 def write(result: Assessment, folder: Path) -> Path:
@@ -62,8 +62,15 @@ def _methods(result: Assessment) -> Markup:
         table=table(headings, [[*map(_typeset, row)] for row in rows]),
         legend=_typeset(summary.legend(result)),
         plot=plot(result),
-        citations=Markup().join(Markup("<li>{}</li>").format(_typeset(cite)) for cite in summary.citations(result)),
+        grounds=_grounds(result),
     )
+
+
+def _grounds(result: Assessment) -> Markup:
+    items = Markup().join(Markup("<li>{}</li>").format(_typeset(cite)) for cite in summary.citations(result))
+    cited = Markup("<ol>{}</ol>").format(items) if items else Markup("<p>None of them rests on a citation.</p>")
+    under = summary.definitions(result)
+    return cited + Markup("<p>{}</p>").format(under) if under else cited
 
 
 def _typeset(words: str) -> Markup:

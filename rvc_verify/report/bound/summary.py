@@ -12,6 +12,10 @@ from rvc_verify.language import Comparison, chain_text
 from rvc_verify.report.words import counted
 
 SINGLE_METHOD = "The method is the exact binomial limit of Clopper and Pearson (1934)."
+UNDER = (
+    "Under definitions: the proof takes as given the formulas that say what the errors and penalties are. "
+    "The report of rvc-verify shows them."
+)
 
 
 def single(result: Assessment) -> bool:
@@ -73,7 +77,8 @@ def comparison(result: Assessment) -> tuple[list[str], list[list[str]]]:
     rows = []
     for row in result.rows:
         marks = _ranges([i for i, cite in enumerate(sources, 1) if cite in _cites(row)])
-        standings = {"cited": f"cited {marks}", "derived": f"derived from {marks}", "proved here": "proved here"}
+        proved = "proved here" + " under definitions" * bool(row.theorem.under)
+        standings = {"cited": f"cited {marks}", "derived": f"derived from {marks}", "proved here": proved}
         if row.exact is None:
             value, conditions = row.status, row.reason
         else:
@@ -88,18 +93,24 @@ def comparison(result: Assessment) -> tuple[list[str], list[list[str]]]:
 
 
 def legend(result: Assessment) -> str:
+    derived = "Where a bound is derived, the step from the cited results is checked here, and they are taken on trust. "
+    is_any_derived = any(row.theorem.standing == "derived" for row in result.rows)
     return (
         f"* The guarantee: its method is fixed before the data is seen. The other rows are for comparison: each holds "
         f"alone, but the least of them need not hold at this confidence. All are rounded up. In the conditions, "
         f"d = {result.setting.classifiers.vc:,}, m = {GHOSTS_PER_ROW}n, M counts the models, T the draws of R_n, "
-        f"and tau bounds the growth function. "
-        f"Where a bound is derived, the step from the cited results is checked here, and they are taken on trust. "
+        f"and tau bounds the growth function. {derived if is_any_derived else ''}"
         f"Theorems are numbered as in Relating the Rademacher and VC Bounds."
     )
 
 
 def citations(result: Assessment) -> list[str]:
     return list(dict.fromkeys(cite for row in result.rows for cite in _cites(row)))
+
+
+def definitions(result: Assessment) -> str:
+    """What a reader must know of them, if any proof uses one."""
+    return UNDER if any(row.theorem.under for row in result.rows) else ""
 
 
 def _cites(row: Bound) -> list[str]:

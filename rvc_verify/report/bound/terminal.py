@@ -20,6 +20,6 @@ def describe(result: Assessment) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
     sources = " ".join(f"[{number}] {cite}." for number, cite in enumerate(summary.citations(result), 1))
-    for paragraph in (summary.legend(result), sources):
+    for paragraph in filter(None, (summary.legend(result), sources, summary.definitions(result))):
         lines += ["", *textwrap.wrap(paragraph, WIDTH)]
     return "\n".join(lines)

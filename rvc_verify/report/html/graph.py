@@ -60,7 +60,9 @@ def box(claim: Claim, style: str, detail: str, state: str, title: str) -> Markup
 
 
 def claim_box(claim: Claim, outside: bool) -> Markup:
-    state = f"{words.VERDICTS[claim['verdict']][0]} {claim['verdict']}{', elsewhere' * outside}"
+    state = f"{words.BADGES[claim['verdict']][0]} {words.verdict(claim)}"
+    if outside and not words.is_proved_under(claim):  # a box has no room for both
+        state += ", elsewhere"
     detail = words.heading(claim).partition(", ")[2]
     return box(claim, claim["verdict"] + " outside" * outside, detail, state, words.heading(claim))
 
@@ -72,8 +74,10 @@ def group_box(group: Sequence[Claim], paper: str) -> Markup:
     state = Markup("\u2003").join(tally.format(v, words.VERDICTS[v][0], counts[v]) for v in verdicts)
     found = sum(bool(claim["finding"]) for claim in group)
     detail = words.counted(len(group), "claim") + f", {words.counted(found, 'finding')}" * bool(found)
+    if not found and (under := sum(map(words.is_proved_under, group))):
+        detail = f"{under} of {len(group)} under definitions"
     first = min(group, key=lambda claim: (bool(paper) or not claim["finding"], claim["source"] != label(claim)))
-    title = ", ".join(f"{counts[verdict]} {verdict}" for verdict in verdicts)
+    title = words.verdicts_counted(group)
     return box(first, "outside" if paper else "flagged" if found else "group", paper or detail, state, title)
 
 
@@ -93,6 +97,7 @@ def by_claim(names: Iterable[str], claims: Claims) -> Markup | None:
 
 def by_result(names: Iterable[str], claims: Claims, papers: Mapping[str, str]) -> Markup | None:
     """One box for all the claims of one paper whose source begins alike, as "Lemma 2, ..." does."""
+    claims = {name: claim for name, claim in claims.items() if not words.is_definition(claim)}
     inside = {name: claims[name] for name in names if name in claims}
     used = [(other, name) for name, claim in inside.items() for other in claim["uses"] if other in claims]
     keys = {name: f"{name in inside} {label(claims[name])}" for name in (*inside, *(other for other, _ in used))}

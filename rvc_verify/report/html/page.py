@@ -12,6 +12,7 @@ from rvc_verify.report.schema import Claim, ProofStep, Report
 
 ONE_GRAPH = 30  # more claims than this would make one graph a tangle
 MOST_CITATIONS = 25  # listed on one card
+MOST_DEFINITIONS = 100  # likewise, but folded
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def render(report: Report, supplement: Supplement | None = None) -> str:
 
     def filters(names: Iterable[str]) -> str:
         """The CSS classes of the filters under which some of these items show."""
-        kinds = {claims[name]["verdict"] if name in claims else "notes" for name in names}
+        verdicts = {claims[name]["verdict"] if name in claims else "notes" for name in names}
+        kinds = {"definitions" if verdict in words.DEFINITIONS else verdict for verdict in verdicts}
         return " ".join(f"is-{kind}" for kind in sorted(kinds))
 
     body = (
@@ -69,6 +71,9 @@ def render(report: Report, supplement: Supplement | None = None) -> str:
             connected=any(name in claims for c in report["claims"] for name in (*c["uses"], *c["repairs"])),
             long=len(report["claims"]) > ONE_GRAPH,
             most_citations=MOST_CITATIONS,
+            most_definitions=MOST_DEFINITIONS,
+            definitions=report.get("definitions", []),
+            own_definitions=words.own_definitions(report),
             filters=filters,
             proof_step=proof_step,
             words=words,

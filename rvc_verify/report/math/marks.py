@@ -225,6 +225,8 @@ class Typesetter:
                 return (power, POWER) if digits == "1" else (scaled, PRODUCT)
             case Var(name):
                 return self.named(name, ())
+            case Binder("Sum", App("pack", (Var(place), entry), sort=None), index) if place == index:
+                return self.packed(entry, term), ATOM
             case Binder():
                 return self.binder(term), BIG
             case App(op, args) if is_family(op):
@@ -255,6 +257,10 @@ class Typesetter:
                 return Mark("binomial", parts=tuple(map(self.at, args))), ATOM
             case App("factorial", (inside,)):
                 return row(self.at(inside, ATOM), Mark("sign", "!")), POWER
+            case App("unpack", (sequence, index)):
+                mark = self.at(sequence, ATOM)
+                held = brackets(mark) if mark.kind in ("_", "^") else mark
+                return Mark("_", parts=(held, self.script(index))), ATOM
             case App(op, args) if op in FENCES:
                 return brackets(listed([self.at(arg) for arg in args]), FENCES[op]), ATOM
             case App(op, (inside, *given)) if op in HEADS:
@@ -285,6 +291,12 @@ class Typesetter:
             below = Mark("operator", "≤")
             return row(Mark("big", sign, (row(low, below, index, below, high),)), body)
         return row(Mark("big", sign, (row(index, Mark("sign", "="), low), high)), body)
+
+    def packed(self, entry: Term, total: Binder) -> Mark:
+        """A packed sequence is a tuple, with the range of its index beside it."""
+        index, low, high = (self.script(part) for part in (Var(total.index), total.low, total.high))
+        ranged = Mark("_", parts=(brackets(self.at(entry)), row(index, Mark("sign", "="), low)))
+        return Mark("^", parts=(ranged, high))
 
     def entry(self, name: str, indices: Sequence[Term]) -> tuple[Mark, int]:
         """Of a sequence or a table. The indices go below, unless the author's notation places them."""
