@@ -19,11 +19,15 @@ MAX_LEMMAS = 40
 Use = tuple[str, Mapping[str, Term]]  # a lemma's id, and the values of its variables
 
 
-def as_lemma(task: Task, result: Result) -> Lemma:
+def as_lemma(task: Task, result: Result, tasks: Mapping[str, Task]) -> Lemma:
     claim, certificate = task.claim, result.certificate
+    # The task knows only the definitions that its hints lead to. The proof may have found others unasked.
+    terms = dict((certificate or {}).get("interpretation", {}))
+    for name in (task.name, *result.under, *result.rests_on):
+        terms |= tasks[name].interpretation
     is_held = certificate is not None and (claim.defines or len(certificate["lemmas"]) <= MAX_LEMMAS)
     is_proved = result.verdict is Verdict.PROVED
-    return Lemma(claim.statement, certificate if is_held else None, claim.defines, task.interpretation, is_proved)
+    return Lemma(claim.statement, certificate if is_held else None, claim.defines, terms, is_proved)
 
 
 def file_name(name: str) -> str:

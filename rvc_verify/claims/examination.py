@@ -109,7 +109,9 @@ class Examiner:
         """The hints that can be followed, the lemmas that they use, and the claims that do not stand."""
         usable = {name: result for name in task.needs if (result := self.outcomes[name].usable)}
         unusable = [name for name in task.needs if name not in usable]
-        lemmas = {self.tasks[name].key: as_lemma(self.tasks[name], result) for name, result in usable.items()}
+        lemmas = {
+            self.tasks[name].key: as_lemma(self.tasks[name], result, self.tasks) for name, result in usable.items()
+        }
         known = {name for lemma in lemmas.values() for name in lemma.statement.symbols}
         known.update(task.claim.statement.symbols)
         lost = {name for need in unusable for name in self.tasks[need].claim.statement.symbols} - known
@@ -209,7 +211,8 @@ class Examiner:
         cited = {name for lemma in unproved for name in self.citations_behind(lemma)}
         defined = {name for lemma in unproved for name in self.definitions_behind(lemma)}
         defined |= {self.names[key] for key in result.under}
-        is_met = "interpretation" in (result.certificate or {})
+        terms = (result.certificate or {}).get("interpretation", {})
+        is_met = all(self.tasks[name].interpretation.items() <= terms.items() for name in defined)
         rests_on, under = (sorted(cited), sorted(defined)) if is_met else (sorted(cited | defined), [])
         verdict = Verdict.PROVED if result.verdict is Verdict.CONDITIONAL and not rests_on else result.verdict
         elsewhere = {self.tasks[name].key: name for name in unproved if self.citations_behind(name) != [name]}
