@@ -4,23 +4,43 @@ Every run of `verify` imports this, so the engines and matplotlib are imported o
 """
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from rvc_verify.report.schema import Report
 
 if TYPE_CHECKING:
     from rvc_verify.claims.runner import Runner
+    from rvc_verify.erm.experiment import Experiment
     from rvc_verify.report.html.page import Supplement
 
 TITLE = "Rademacher and VC bounds"
 
 
-def add_figures_and_experiment(report: Report, runner: "Runner", progress: Callable[[str], None] | None) -> None:
+def experiment_beside(work: Callable[[], None]) -> "Experiment":
+    """Runs the experiment on a thread of its own during the work, where it takes up what the searches leave idle."""
     from rvc_verify.bundled.experiment import run_experiment
+
+    abandoned = Event()
+
+    def go_on(_: str) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            experiment = thread.submit(run_experiment, progress=go_on)
+            work()
+            return experiment.result()
+        finally:
+            abandoned.set()
+
+
+def add_figures_and_experiment(report: Report, runner: "Runner", experiment: "Experiment") -> None:
     from rvc_verify.bundled.figures import figures
 
-    report["figures"] = figures(runner)
-    report["experiment"] = run_experiment(progress=progress)
+    report["figures"], report["experiment"] = figures(runner), experiment
 
 
 def supplement(report: Report) -> "Supplement | None":

@@ -26,9 +26,8 @@ from rvc_verify.workers import pool
 SEARCHES = 2  # at a time, each in a worker process
 MAX_CANDIDATES = 6
 FALSE = (Verdict.REFUTED, Verdict.UNDEFINED)
-Gathered = tuple[
-    list[Evidence], list[Evidence], list[Point]
-]  # the tests asked for, the usual ones, and what failed them
+# The tests that a claim asks for, the usual ones, and the points that seem to refute it.
+Gathered = tuple[list[Evidence], list[Evidence], list[Point]]
 
 
 class Contradiction(RuntimeError):

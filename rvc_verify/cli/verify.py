@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 from rvc_verify.bundled import report as bundled_report
@@ -67,14 +68,18 @@ def check(args: argparse.Namespace, progress: Progress) -> tuple[Report, dict[st
     runner = Runner(collection, timeout=args.timeout, digits=args.digits)
     if out := output_folder(args):
         folder.check_writable(out, map(certificate_path, args.only or collection.claims))
-    runner.run(args.only or collection.claims, progress.claim)
+    check_claims = partial(runner.run, args.only or collection.claims, progress.claim)
+    if args.paths or args.only:
+        check_claims()
+        experiment = None
+    else:
+        experiment = bundled_report.experiment_beside(check_claims)
     if args.paths:
         report = document(runner, args.paths, whole=not args.only)
     else:  # the bundled sources have plots of their own
         report = document(runner, [], whole=not args.only, title=bundled_report.TITLE, plot_all=False)
-    if not args.paths and not args.only:
-        progress.say("running the experiment")
-        bundled_report.add_figures_and_experiment(report, runner, progress.say if progress.live else None)
+    if experiment:
+        bundled_report.add_figures_and_experiment(report, runner, experiment)
     results = {name: outcome.result for name, outcome in runner.outcomes.items()}
     return report, {
         certificate_path(name): result.certificate for name, result in results.items() if result.certificate
