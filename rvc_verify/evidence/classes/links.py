@@ -1,9 +1,9 @@
 """One comparison of a claim at one point: does it hold, how narrowly, and would it hold for any class at all?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice, product
+from typing import NamedTuple
 
 from flint import arb, fmpq
 
@@ -30,8 +30,7 @@ class Status(Enum):
     UNDEFINED = auto()
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     status: Status
     left: Number = None
     right: Number = None
