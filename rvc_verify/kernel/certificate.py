@@ -19,8 +19,9 @@ from rvc_verify.kernel.rules.scalars import Subproof
 from rvc_verify.kernel.shape import LEMMAS, Malformed, check_shape, migrated
 from rvc_verify.kernel.spelling import spelt
 from rvc_verify.kernel.values import Rejected, Value
+from rvc_verify.kernel.witness.finiteness import doubtful_means
 from rvc_verify.kernel.witness.models import Model
-from rvc_verify.language import Comparison, Statement, Symbol, operations, text
+from rvc_verify.language import Comparison, Statement, Symbol, operations, terms_of, text
 from rvc_verify.language.sorts import KEYS
 from rvc_verify.verdict import Verdict
 
@@ -109,23 +110,24 @@ class Library:
     def check_once(self, statement: Statement, data: Json) -> set[str]:
         """A proof that was accepted before is not run again, provided that its ids and names mean what they did."""
         source = json.dumps([data.get("kind", "proof"), *map(data.get, PROOF_KEYS)], ensure_ascii=False)
-        source += str(statement.to_json()) if data.get("definition") else ""  # which depends on the interpretation
         symbols = [item for item in sorted(self.symbols.items()) if item[0] in source]
         key = hashlib.sha256(ascii((source, self.infinity, symbols)).encode()).digest()
+        # What is proved of a definition depends on the interpretation, and its text hides which names are built in.
+        own = {SELF: statement} if data.get("definition") else {}
         used = ACCEPTED.get(key)
-        if used is None or any(self.available.get(name) != lemma for name, lemma in used.items()):
-            used = {name: self.available[name] for name in self.check_proof(statement, data)}
+        if used is None or any(own.get(name, self.available.get(name)) != lemma for name, lemma in used.items()):
+            used = own | {name: self.available[name] for name in self.check_proof(statement, data)}
             if len(ACCEPTED) >= MAX_ACCEPTED:
                 ACCEPTED.clear()
             ACCEPTED[key] = used
-        return set(used)
+        return set(used) - {SELF}
 
     def check_definition(self, name: str, definition: Statement, entry: Json) -> None:
         """Its steps prove it under the interpretation. Without them, or without one, it is as good as a citation."""
+        if stated({**entry, "steps": None}, self.infinity).constants:  # its own steps would choose their values
+            raise Rejected("a definition cannot have unnamed constants")
         if self.interpretation is None or entry.get("steps") is None:
             return
-        if entry.get("constants"):
-            raise Rejected("a definition cannot have unnamed constants")
         if unproved := self.rests_on(self.check_once(self.interpretation.of_definition(definition), entry)):
             raise Rejected(f"that it can be met rests on {min(unproved)}, which is not proved")
         self.definitions.add(name)
@@ -162,6 +164,7 @@ def check_point(statement: Statement, data: Json, library: Library) -> tuple[Con
     reader = library.point_reader()
     context = reader.proof(data["point_steps"])(Model.opening(statement, library.symbols))
     model = Model.read(statement, data["point"], data.get("laws") or [], context, library.infinity)
+    model.require_finite_means()
     proofs = iter(data.get("point_proofs") or [])
     for case in model.cases(context):
         case.check(reader.proof(next(proofs, []))(case.context) if case.is_general else case.context)
@@ -233,7 +236,10 @@ def judge(data: Json, infinity: bool) -> Judgement:
         values = {name: data["constant_values"][name] for name in stated({**data, "steps": None}, infinity).constants}
         return Judgement(verdict, None, rests_on, sorted(uses), constants=dict(sorted(values.items())), under=under)
     reader = library.reader(statement, data, {})
-    if not reader.proof(data["steps"])(opening(statement, library.symbols)).absurd:
+    # That the claim writes E[1/draw(1)], which is never finite, is no fault of the assumptions.
+    context = opening(statement, library.symbols)
+    context = context.changed(written=tuple(one for one in context.written if not doubtful_means(*terms_of(one))))
+    if not reader.proof(data["steps"])(context).absurd:
         raise Rejected("the assumptions have not been contradicted")
     if unproved := library.rests_on(reader.uses):  # the fault may lie with the lemma, and not with the assumptions
         raise Rejected(f"the contradiction rests on {min(unproved)}, which is not proved")

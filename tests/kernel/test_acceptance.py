@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from rvc_verify.kernel import Malformed, Rejected, replay
+from rvc_verify.kernel.certificate import VERSION
 from rvc_verify.kernel.shape import KINDS, RULES
 from tests.kernel.writing import (
     arith,
@@ -176,4 +177,5 @@ def test_a_stored_certificate_still_replays(name):
 def test_the_stored_certificates_use_every_rule_and_kind():
     text = json.dumps(list(STORED.values()))
     wanted = [f'"rule": "{rule}"' for rule in RULES] + [f'"kind": "{kind}"' for kind in KINDS] + ['"id": "this"']
+    wanted += ['"definition": true', '"interpretation"', *(f'"version": {k + 1}' for k in range(VERSION))]
     assert [part for part in wanted if part not in text] == []

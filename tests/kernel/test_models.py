@@ -6,7 +6,7 @@ from math import comb
 import pytest
 
 from rvc_verify.kernel import Malformed, Rejected, replay
-from tests.kernel.richer_writing import arith, certificate, law, step
+from tests.kernel.richer_writing import arith, certificate, cited, define, law, step, use
 
 SIGN, BIT = ("1; 1/2", "-1; 1/2"), ("1; 1/2", "0; 1/2")
 PARITY = law("X; Y; Z", "1; 1; 1; 1/4", "1; -1; -1; 1/4", "-1; 1; -1; 1/4", "-1; -1; 1; 1/4")
@@ -81,6 +81,20 @@ UNEARNED = {
     "a short row": (witness("X > 0", "", {}, law("X", "0; 1", "0")), "each row"),
     "a law that is not whole": (witness("K > 1", "", {}, law("K", "1/2; 1")), "is whole"),
     "a variable that is not whole": (witness("K > X", "", {"K": "X/2"}, law("X", *SIGN)), "is whole"),
+    "a law's variable that a step calls whole": (
+        witness("K >= 1", "K > 0", {"K": "W"}, law("W", "1/2; 1"), point_steps=[define("W", "1")]),
+        "is whole",
+    ),
+    "a loaded draw": (witness("E[draw(1)] == 1/2", "", {}, law("draw(i)", "1; 1")), "a draw uniform"),
+    "a draw": (witness("E[draw(1)] == 1/2"), "no law"),
+    "a variable that is a draw": (witness("1 < 0 < E[1/X]", "X == draw(1)", {"X": "draw(1)"}), "depend on a draw"),
+    "an infinite mean in another link": (witness("1 < 0 < E[1/draw(1)]"), "not plainly finite"),
+    "a contradiction from a mean that is never finite": (
+        certificate(
+            "contradiction", "E[1/draw(1)] > 0", steps=[step("written", formula="E[1/draw(1)] == E[1/draw(1)]", at=[])]
+        ),
+        "does not write",
+    ),
     "a loaded coin": (witness("E[coin(1)] == 0", "", {}, law("coin(i)", "1; 1")), "a coin is fair"),
     "a fair coin": (witness("E[coin(1)*coin(2)] == 0"), UNKNOWN),
     "two laws": (witness("X > 0", "", {}, law("X", *SIGN), law("X", *BIT)), "two laws"),
@@ -151,6 +165,48 @@ def test_a_faulty_model_is_rejected(name):
     found, reason = UNEARNED[name]
     with pytest.raises(Rejected, match=reason):
         replay(found)
+
+
+def proof_of_anything(mean, point):
+    """All that can fail is the point, which must show that the claim speaks of some distribution."""
+    return certificate("proof", f"{mean} < 0", "", point, lemmas=[cited("false", "0 > 1")], steps=[use("false", {})])
+
+
+@pytest.mark.parametrize(
+    ("mean", "point"),
+    [
+        ("E[1/draw(1)]", {}),
+        ("Var[draw(1)**(-1/2)]", {}),
+        ("E[draw(1)**y]", {"y": "-1"}),
+        ("E[f(draw(1))]", {"f(s)": "1/s"}),
+        ("E[exp(log(draw(1))**2)]", {}),
+        ("E[2*abs(1/draw(1)) | coin(1)]", {}),
+        ("E[1/E[draw(1) | draw(1)]]", {}),
+        ("P[coin(1) > E[1/draw(1)]]", {}),
+        ("Sum(E[Sum(1/draw(i), (i, 1, j))], (j, 1, n))", {"n": "1"}),
+        ("E[Sum(1, (i, 1, floor(1/draw(1))))]", {}),
+        ("E[unpack(draw(1), 1)]", {}),
+        ("E[1/Sum((1 + coin(i))/2**i, (i, 1, oo))]", {}),
+    ],
+)
+def test_a_mean_that_may_be_infinite_at_the_point_earns_no_proof(mean, point):
+    with pytest.raises(Rejected, match="not plainly finite"):
+        replay(proof_of_anything(mean, point))
+
+
+@pytest.mark.parametrize(
+    ("mean", "point"),
+    [
+        ("P[1/draw(1) > 2]", {}),
+        ("E[exp(draw(1)**2/y) - Max(draw(i), (i, 1, 3))]", {"y": "1"}),
+        ("E[1/(1 + indicator(1/draw(1) > 2))]", {}),
+        ("E[f(1/draw(1))]", {"f(s)": "0"}),
+        ("E[coin(1) | 1/draw(1)]", {}),
+        ("E[log(2 + coin(1))]", {}),
+    ],
+)
+def test_a_mean_that_is_bounded_at_the_point_is_finite(mean, point):
+    assert replay(proof_of_anything(mean, point)).verdict == "conditional"
 
 
 def test_thirty_independent_copies_give_the_binomial_tail_exactly():

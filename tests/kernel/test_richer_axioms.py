@@ -3,7 +3,7 @@
 import tomllib
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations, cycle, product
+from itertools import combinations, combinations_with_replacement, cycle, product
 from random import Random
 
 import mpmath
@@ -69,7 +69,91 @@ def test_the_operations_of_a_class_agree_with_brute_force():
         assert classes.operation("pattern", patterns, constant(3) / 2, constant(1)).whole == 1
 
 
-@pytest.mark.parametrize("name", [name for name in AXIOMS if name not in OF_CLASSES])
+BITS, STEP = 8, Fraction(1, 8)  # the entries that are packed here are the multiples of 1/8 from -16 to below 16
+
+
+def digit(i, k):
+    """The worth of digit k of entry i. Cantor's pairing gives each its own place, and every other place stays empty."""
+    rank = int(2 * i if i >= 0 else -2 * i - 1)
+    return Fraction(1, 4 ** ((rank + k) * (rank + k + 1) // 2 + k + 1))
+
+
+def pack(i, x):
+    code = int(x / STEP) + 2 ** (BITS - 1)
+    return sum(digit(i, k) for k in range(BITS) if code >> k & 1)
+
+
+def unpack(s, i):
+    return (sum((s // digit(i, k) % 2) << k for k in range(BITS)) - 2 ** (BITS - 1)) * STEP
+
+
+def packings():
+    random = Random(0)
+    for m, n, j in product(range(-2, 3), repeat=3):
+        entries = {f"a[{i}]": str(random.randrange(-128, 128) * STEP) for i in range(-2, 4)}
+        yield {"m": str(m), "n": str(n), "j": str(j), **entries}, []
+
+
+def pairs_of_laws():
+    """Each pair of variables with the values 0, 1 and 2 on three equally likely outcomes, X in increasing order."""
+    for xs, ys in product(combinations_with_replacement("012", 3), product("012", repeat=3)):
+        rows = [[x, y, "1/3"] for x, y in zip(xs, ys, strict=True)]
+        yield {"g(s)": "4**s"}, [{"of": ["X", "Y"], "rows": rows}]
+
+
+def joint_laws():
+    """Each law of two bits with the weights 1, 2 and 4; and h is the mean over Y, or else over X."""
+    for weights, side in product(product((1, 2, 4), repeat=4), (0, 1)):
+        shares = {bits: Fraction(w, sum(weights)) for bits, w in zip(product((0, 1), repeat=2), weights, strict=True)}
+        mean = sum(bits[side] * share for bits, share in shares.items())
+        rows = [[str(x), str(y), str(share)] for (x, y), share in shares.items()]
+        yield {"g(s, r)": "s*r + 2*r", "h(s)": f"(s + 2)*({mean})"}, [{"of": ["X", "Y"], "rows": rows}]
+
+
+def draws():
+    """The middles of 12 equal cells: at the ends of the cells, their distribution function is the uniform one."""
+    grid = {"of": ["draw(i)"], "rows": [[f"{2 * k + 1}/24", "1/12"] for k in range(12)]}
+    return (({"i": str(i), "t": f"{k}/12"}, [grid]) for i, k in product((-1, 0, 2), range(-3, 16)))
+
+
+def singletons():
+    return (({"n": str(n), "j": str(j), "i": str(i)}, []) for n, j, i in product(range(-1, 5), range(3), range(6)))
+
+
+BUILT_IN = BRUTE_FORCE | {"pattern": pattern, "pack": pack, "unpack": unpack}
+BUILT_IN |= {"singleton": lambda n: {(1,) * max(int(n), 1)}}
+# For each axiom its models, and wrong variants of it as pairs of old and new text.
+BY_HAND = {
+    "unpack-packed": (packings, [("m <= j <= n", "m <= j"), ("m <= j <= n", "j <= n"), ("pack(i,", "pack(i**2,")]),
+    "expectation-law": (pairs_of_laws, [("P[X <= t] == P[Y <= t] for all t", "E[X] == E[Y]"), ("t] ==", "t] <=")]),
+    "expectation-iterated": (joint_laws, [("independent(X, Y)", "0 <= 0"), ("g(x, Y)", "g(x, X)"), ("h(X)", "h(Y)")]),
+    "draw-uniform": (draws, [("max(t, 0)", "t"), (", 1)", ", 2)"), ("<= t", ">= t")]),
+    "class-singleton-dim": (singletons, [("n >= 1", "n >= 0"), ("== n", "== 1")]),
+    "class-singleton-pattern": (singletons, [("size(", "dim("), ("== pattern", "== -pattern")]),
+}
+
+
+def outcomes_by_hand(name, old="", new=""):
+    table = TABLES[name]
+    claim, *assume = (source.replace(old, new) for source in (table["show"], *table.get("assume", [])))
+    case = stated({**table, "claim": claim, "assume": assume})
+    for point, laws in BY_HAND[name][0]():
+        model = models.built(case, models.Sketch(point, tuple(laws)), {})
+        model.values |= {f"{op}()": definition for op, definition in BUILT_IN.items()}
+        yield models.outcome(case, model)
+
+
+@pytest.mark.parametrize("name", BY_HAND)
+def test_an_axiom_holds_in_explicit_models_that_refute_its_wrong_variants(name):
+    outcomes = Counter(outcomes_by_hand(name))
+    assert outcomes.keys() <= {"holds", "outside"} and outcomes["holds"] >= 20
+    assert [change for change in BY_HAND[name][1] if "refuted" not in outcomes_by_hand(name, *change)] == []
+
+
+OF_BUILT_INS = ["unpack-packed", "draw-uniform", "class-singleton-dim", "class-singleton-pattern"]
+
+
+@pytest.mark.parametrize("name", [name for name in AXIOMS if name not in OF_CLASSES + OF_BUILT_INS])
 def test_an_axiom_holds_in_sampled_models(name):
     case = AXIOMS[name]
     if name.startswith("coin"):

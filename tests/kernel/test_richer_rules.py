@@ -49,6 +49,7 @@ FAMILY, TWO = "independent(X[i] for i in 1..n)", "independent(X, Y)"
 PAIRWISE = "independent(X[i], X[j]) for i in 1..n for j in 1..n if i < j"
 NAMED = define("z", "X")  # a plain number that is chosen by looking at the outcome
 EARLY = "E[Sum(X[i], (i, 1, m))]"
+REACH, BUILT_IN = "Sum(E[X[i]], (i, 1, K))", "independent(coin(i) for i in -oo..oo)"
 LEMMAS = [
     cited("sum", f"{A} >= 0", "a[t] >= 0 for t in 1..n"),
     cited("guarded", "f(0) >= 0", "f(s) >= 0 for all s if g(s) == 0"),
@@ -62,6 +63,11 @@ LEMMAS = [
     cited("order", "n <= C"),
     cited("chain", "0 < y <= 1/y"),
     cited("careless", "log(y) <= y"),
+    cited("whole", "P[0 < K < 1] == 0"),
+    cited("shielded", "c >= c", "independent((1 - c*f(c))*X, Y)"),
+    cited("shielded family", "n >= n", "independent(f(X[i]) for i in 1..n)"),
+    cited("stopped", "0 >= 0", "independent(X[i] for i in 1..K)"),
+    cited("reach", f"{REACH} >= 0"),
 ]
 
 # Assumptions, steps, and what is then evident.
@@ -236,6 +242,25 @@ DERIVED = {
         "1",
         ">",
     ),
+    "a whole random term": ("K >= 0; " + d("P[0 < 2**K < 1]"), [use("whole", {"K": "2**K"})], "P[0 < 2**K < 1]", "=="),
+    "members that are defined": (
+        f"{TWO}; y > 0",
+        [use("shielded", {"c": "y", "f(s)": "log(s)", "X": "X", "Y": "Y"}, subproof("", instance(TWO)))],
+        "1",
+        ">",
+    ),
+    "a coin and a draw": (
+        d("E[coin(n)]", "E[draw(n)]"),
+        [instance(BUILT_IN), product("E[coin(n)*draw(n)]", "E[coin(n)]", "E[draw(n)]")],
+        "E[coin(n)*draw(n)] - E[coin(n)]*E[draw(n)]",
+        "==",
+    ),
+    "a sum in a guard": (
+        d("n"),
+        [general("s == s for all s if Sum(s*i, (i, 1, n)) > 0", "k")],
+        "1",
+        ">",
+    ),
     "tower": (d("E[X | Y]", "E[X]"), [tower("E[E[X | Y]]", "E[X]")], "E[E[X | Y]] - E[X]", "=="),
 }
 
@@ -334,6 +359,77 @@ REFUSED = {
     "use: a random sequence": (d("E[X*X]", "E[X]"), [use("scaled", {"a[t]": "X", "X": "X"})], "is not random"),
     "use: a random argument captured": (d("E[X*X]"), [use("call", {"f(s)": "E[X*s]", "a[t]": "X"})], HIDDEN),
     "use: constants without values": ("", [use("order", {"n": "1", "C": "1/2"})], "constants have values"),
+    "use: whole at this outcome only": (
+        d("P[0 < 2**K < 1]"),
+        [suppose("K", ">=", use("whole", {"K": "2**K"}))],
+        "is whole",
+    ),
+    "use: a member that cancels where it is undefined": (
+        d("y", "X"),
+        [use("shielded", {"c": "y", "f(s)": "1/s", "X": "X", "Y": "X"}, subproof())],
+        DEFINED,
+    ),
+    "use: a member defined at this outcome only": (
+        TWO,
+        [
+            suppose(
+                "X", ">", use("shielded", {"c": "1", "f(s)": "0", "X": "log(X)", "Y": "Y"}, subproof("", instance(TWO)))
+            )
+        ],
+        DEFINED,
+    ),
+    "use: an undefined member of a family": (
+        FAMILY,
+        [use("shielded family", {"n": "n", "f(s)": "s/s", "X[t]": "X[t]"}, subproof("k; l"))],
+        DEFINED,
+    ),
+    "use: a range of members that is empty at this outcome": (
+        d("X[K]"),
+        [
+            suppose(
+                "K", "<", use("stopped", {"K": "K", "X[t]": "X[1]"}, subproof("k; l", arith("k - 1", "K - k", "-K")))
+            )
+        ],
+        "cannot be random",
+    ),
+    "use: means that are finite as far as this outcome reaches": (
+        d("X[K]"),
+        [
+            suppose(
+                "K",
+                "<",
+                termwise(f"1 @ {REACH}", arith("k - 1", "K - k", "-K")),
+                use("reach", {"K": "K", "X[t]": "X[t]"}),
+            )
+        ],
+        "over a random range",
+    ),
+    "general: an undefined sum in a guard": (
+        d("n"),
+        [general("s == s for all s if Sum(i/(s - i), (i, 1, n)) > 0", "k")],
+        DEFINED,
+    ),
+    "general: a series in a guard": ("", [general("s == s for all s if Sum(s*i, (i, 1, oo)) > 0", "k")], DEFINED),
+    "product: a draw with itself": (
+        d("E[draw(n)]", "E[draw(m)]"),
+        [instance(BUILT_IN), product("E[draw(m)*draw(n)]", "E[draw(m)]", "E[draw(n)]")],
+        "same member",
+    ),
+    "product: a draw and a variable": (
+        d("E[draw(1)]", "E[X]"),
+        [instance(BUILT_IN), product("E[X*draw(1)]", "E[X]", "E[draw(1)]")],
+        OTHER,
+    ),
+    "product: a draw at a random index": (
+        d("E[draw(K)]", "E[coin(1)]"),
+        [instance(BUILT_IN), product("E[coin(1)*draw(K)]", "E[coin(1)]", "E[draw(K)]")],
+        OTHER,
+    ),
+    "product: a draw between the indices": (
+        d("E[draw(1/2)]", "E[coin(1)]"),
+        [instance(BUILT_IN), product("E[coin(1)*draw(1/2)]", "E[coin(1)]", "E[draw(1/2)]")],
+        "is whole",
+    ),
     "use: pairwise is not mutual": (
         PAIRWISE,
         [use("family", {"n": "n", "X[t]": "X[t]"}, subproof("k; l", arith("l - k"), instance(PAIRWISE, "k; l")))],

@@ -8,8 +8,9 @@ from rvc_verify.kernel.binders import CONDITIONAL_MEAN, LIMITS
 from rvc_verify.kernel.functions import COIN, DRAW, body_at, evaluate
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import Atom, Rejected, Value, constant, variable
-from rvc_verify.language import Declarations, General, Independent
-from rvc_verify.language.terms import is_infinite
+from rvc_verify.language import App, Declarations, Formula, General, Independent, Term, Var
+from rvc_verify.language.formulas import clauses_of
+from rvc_verify.language.terms import children, is_family, is_infinite
 
 # Any probability space can be extended by coins and draws, and a statement that does not mention them cannot tell.
 # This one hypothesis says that all of them together are independent.
@@ -88,6 +89,19 @@ def members_of(family: Independent, point: Mapping[str, Value]) -> Members:
     if family == COINS.body:
         return BuiltIn()
     return Indexed(family, point) if family.clause else Listed([evaluate(term, point) for term in family.members])
+
+
+def has_compound_members(formula: Formula) -> bool:
+    """Of an assumption of independence: members other than X and X[i], which stand for themselves."""
+    if not (isinstance(formula, General) and isinstance(formula.body, Independent)):
+        return False
+    indices = {clause.variable for clause in clauses_of(formula)}
+
+    def is_entry(member: Term) -> bool:
+        is_call = isinstance(member, App) and is_family(member.op)
+        return is_call and len(indices.intersection(children(member))) == len(children(member))
+
+    return not all(isinstance(member, Var) or is_entry(member) for member in formula.body.members)
 
 
 def conditions_of(atom: Atom) -> tuple[Value, ...]:

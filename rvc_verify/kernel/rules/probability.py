@@ -11,7 +11,10 @@ from rvc_verify.kernel.rules.scalars import Subproof
 from rvc_verify.kernel.rules.totals import as_binder, body_within, inside, prepare, range_of
 from rvc_verify.kernel.values import ZERO, Rejected, Value
 from rvc_verify.kernel.vectors import times
+from rvc_verify.language import Binder, Statement, is_random, operations, subterms, terms_of
 from rvc_verify.language.formulas import General, variables_of
+from rvc_verify.language.operators import CONDITIONAL, EXPECTATION, VARIANCE
+from rvc_verify.language.terms import children
 
 
 def ways_apart(one: Block, other: Block) -> list[tuple[Value, frozenset[int]]]:
@@ -47,6 +50,15 @@ def require_independent(context: Context, values: Sequence[Value], names: frozen
             error = rejected
     if not context.absurd and sum(value.random for value in values) > 1:  # a constant is independent of anything
         raise error
+
+
+def require_plain_means(statement: Statement) -> None:
+    """A statement takes the means in Sum(E[X[i]], (i, 1, K)) to be finite wherever any outcome puts K. Reading its
+    conclusion at one outcome would not show that."""
+    for part in (part for side in terms_of(*statement.show) for part in subterms(side)):
+        is_averaging = isinstance(part, Binder) and operations(part.body) & {EXPECTATION, CONDITIONAL, VARIANCE}
+        if is_averaging and any(map(is_random, children(part)[1:])):
+            raise Rejected("a conclusion about an outcome cannot have expectations over a random range")
 
 
 def product_rule(context: Context, value: Value, left: Value, right: Value, proof: Subproof) -> Context:

@@ -8,8 +8,8 @@ from typing import Any
 from rvc_verify.kernel.binders import FINITE, LIMITS, is_mean
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.functions import POSITIVE, Body, evaluate
-from rvc_verify.kernel.rules.dependence import COINS
-from rvc_verify.kernel.rules.probability import require_independent
+from rvc_verify.kernel.rules.dependence import COINS, has_compound_members
+from rvc_verify.kernel.rules.probability import require_independent, require_plain_means
 from rvc_verify.kernel.rules.scalars import Subproof, as_atom
 from rvc_verify.kernel.rules.totals import termwise
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Rejected, Value, variable
@@ -33,7 +33,7 @@ from rvc_verify.language import (
     subterms,
     terms_of,
 )
-from rvc_verify.language.formulas import variables_of, written_expectations
+from rvc_verify.language.formulas import clauses_of, variables_of, written_expectations
 from rvc_verify.language.sorts import applications
 from rvc_verify.language.terms import Substitution, free_variables, is_infinite
 
@@ -216,11 +216,11 @@ def require_formula(context: Context, formula: Formula, point: Point, shown: Gen
 def finish(start: Context, formula: Formula, points: Sequence[Point], shown: Generalisation) -> None:
     body = (formula,) if isinstance(formula, Comparison) else formula.body
     context = shown.proof(start)
+    if isinstance(formula, General) and isinstance(body, Independent):
+        require_plain_range(formula)
     if context.absurd:
         return
     if isinstance(body, Independent):
-        assert isinstance(formula, General)
-        require_plain_range(formula)
         # Blocks that are disjoint in pairs are all disjoint, provided that one family serves for every pair.
         pair = frozenset().union(*(name.names for name in shown.names[-2:] if body.clause))
         return require_independent(context, members(body, points), start.names - pair)
@@ -323,7 +323,9 @@ def require_term(context: Context, statement: Statement, key: str, term: Term | 
         raise Rejected(f"{key} is not random, so it cannot be given a random term")
     if sort.whole:
         unknown = {name: variable(f"@{name}", Sort(v)) for name, v in zip(parameters, takes_vector, strict=True)}
-        context.require(evaluate(body, unknown), None)
+        # 2**K is whole at an outcome with K >= 0, but a random variable must be so at almost every outcome.
+        anywhere = context.at_another_outcome() if is_random(body) and is_probabilistic(statement) else context
+        anywhere.require(evaluate(body, unknown), None)
 
 
 def use(
@@ -348,8 +350,12 @@ def use(
         if not depends_on_outcome(link):
             context = require_link(context, specialised_link(link, statement, terms), at)
     for formula, subproof in zip(premises(statement), shown, strict=True):
-        require_formula(context, specialised(formula, statement, terms), at, subproof, depends_on_outcome(formula))
+        premise = specialised(formula, statement, terms)
+        require_formula(context, premise, at, subproof, depends_on_outcome(formula))
+        if has_compound_members(formula):
+            require_members_defined(context, premise, at)
     if any(map(depends_on_outcome, statement.show)):
+        require_plain_means(statement)
         context.require_fixed(frozenset(free_in(terms)).union(*(value.names for value in point.values())))
     if grants_definedness(statement):
         return reduce(lambda known, link: known.learn_link(link, at), statement.show, context)
@@ -358,6 +364,16 @@ def use(
         for link in links:
             context = context.read(link, at)[0]
     return reduce(lambda known, link: supposing(known, link, at), links, context)
+
+
+def require_members_defined(context: Context, formula: Formula, point: Point) -> None:
+    """With 1/c for f(c), the member (1 - c*f(c))*X has the value 0. Yet at c = 0 it is X, whatever f(0) is."""
+    assert isinstance(formula, General) and isinstance(formula.body, Independent)
+    clauses = clauses_of(formula)
+    names = [variable(f"@clause{k}", Sort(clause.variable.sort.vector)) for k, clause in enumerate(clauses)]
+    inner, (at,) = entered(context, General((), clauses), names, point, anywhere=True)
+    for member in formula.body.members:
+        with_plain_sums(inner, Comparison(member, "==", member), at).value_of(member, at)
 
 
 def specialised_link(link: Comparison, statement: Statement, terms: Substitution) -> Comparison:

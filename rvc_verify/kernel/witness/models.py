@@ -23,6 +23,7 @@ from rvc_verify.kernel.functions import (
 )
 from rvc_verify.kernel.reader import Json, function_of, head
 from rvc_verify.kernel.values import ONE, ZERO, Rejected, Value, constant, variable
+from rvc_verify.kernel.witness.finiteness import doubtful_means, has_many_values
 from rvc_verify.kernel.witness.laws import Distribution, Law, column_key
 from rvc_verify.language import (
     App,
@@ -43,6 +44,8 @@ from rvc_verify.language import (
     number,
     substitute,
     subterms,
+    terms_of,
+    text,
 )
 from rvc_verify.language.operators import AND, COORDINATES
 from rvc_verify.language.sorts import applications
@@ -190,6 +193,11 @@ class Model:
         context = case.context.learn_defined(differences[0])
         return replace(case, context=context.learn(differences[0], RELATIONS[link.op]))
 
+    def require_finite_means(self) -> None:
+        """Those of the claim. Those of the assumptions are worked out."""
+        for mean in doubtful_means(*terms_of(*map(self.specialised, self.statement.show))):
+            raise Rejected(f"{text(mean)} is not plainly finite at the point")
+
     def require_total(self, context: Context) -> None:
         """The formulas of the sequences and functions are defined everywhere, as what they stand for is."""
         for op, function in self.functions.items():
@@ -245,6 +253,8 @@ class ModelReader:
             raise Rejected(f"the value of {name} is not a number")
         if is_random(term) and not (may_be_random and name in self.statement.random):
             raise Rejected(f"the value of {name} cannot be random")
+        if has_many_values(term):
+            raise Rejected(f"the value of {name} cannot depend on a draw, or on endlessly many coins")
         literals = [part for part in subterms(term) if isinstance(part, App) and part.op == COORDINATES]
         self.dimension = max([self.dimension, *(len(literal.args) for literal in literals)])
         return term
@@ -289,8 +299,9 @@ class ModelReader:
         return value
 
     def require_whole(self, value: Value) -> None:
-        for (outcome,) in [(value,)] if self.context.is_whole(value) else self.laws.outcomes([value]):
-            self.context.require(outcome, None)
+        context = self.context.changed(integers=frozenset())  # a step may have used the name of a law's variable
+        for (outcome,) in [(value,)] if context.is_whole(value) else self.laws.outcomes([value]):
+            context.require(outcome, None)
 
     def function(self, op: str, given: Mapping[str, str]) -> Lambda:
         """A formula, which is 0 unless one is given, and for a sequence any number of single entries besides."""
