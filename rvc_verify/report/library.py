@@ -32,6 +32,24 @@ assert prove(claim, random=["X", "Y"], hints=[hint], timeout=120).verdict == "pr
 
 A lemma takes the expectations that it writes to be finite, so the prover must show each of them finite where the lemma
 is used. This page is made from the files that it names, by `python -m rvc_verify.report.library`.
+
+## A function of a sample
+
+McDiarmid's inequality is about a function of independent `X[1]` to `X[n]`. The library's `f` takes them
+[packed into one number](verdicts.md#vectors-constants-and-probability), `Sum(pack(i, X[i]), (i, 1, n))`. To apply it to your `Z`:
+
+1. Write `Z` as a term `f(u)`, with `unpack(u, i)` in place of `X[i]`.
+2. Show that `a <= f(u) <= b`, and that `f(u) - f(v) <= c` if `u` and `v` differ in at most one entry.
+3. Show, by `unpack-packed`, that `Z` is `f` of the packed sample.
+4. Use those claims, and then `mcdiarmid-variable with Z = ..., f(u) = ..., a = ..., b = ..., c = ..., m = E[Z]`.
+
+If your claim is already about `f` of the packed sample, leave out the third step and use `mcdiarmid`.
+[examples/mcdiarmid.toml](examples/mcdiarmid.toml) takes all four steps:
+
+```console
+$ rvc-verify verify mcdiarmid.toml --timeout 120
+proved      concentration
+```
 """
 
 
