@@ -138,8 +138,8 @@ def why_unmet(claim: Claim, found: Result) -> str:
         outcome = f"is {found.verdict}" + f" at {point}" * bool(point)
     hints = ", or hints under `proof`" * (found.verdict is Verdict.UNKNOWN)
     return (
-        f"The definition {claim.id} in {claim.path.name} is not known to be possible: with {tried} it reads "
-        f"{found.claim}, which {outcome}. Give its symbols an `example` that meets it{hints}."
+        f"The definition {claim.id} in {claim.path.name} is not known to be possible: with {tried} it {outcome}. "
+        f"Give its symbols an `example` that meets it{hints}."
     )
 
 

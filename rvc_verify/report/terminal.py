@@ -13,7 +13,7 @@ Lines = Iterator[tuple[str, str]]  # each with its label
 
 
 def statement_lines(claim: Claim) -> Lines:
-    yield "claim", claim["written"]["show"]
+    yield "says" if words.is_definition(claim) else "claim", claim["written"]["show"]
     if claim["written"]["assume"]:
         yield "if", "; ".join(claim["written"]["assume"])
     if declared := sentences.declarations(claim):

@@ -201,4 +201,4 @@ def test_bounds_that_rest_on_no_citation(monkeypatch, bound, tmp_path, given):
     assert "None of them rests on a citation" in page.text and "ol" not in page.tags
     for shown in (printed, page.text):
         assert "is derived" not in shown and "\n\n\n" not in printed
-        assert ("proved here under definitions" in shown) == ("Under definitions:" in shown) == bool(given)
+        assert ("proved here under definitions" in shown) == ("as given the definitions" in shown) == bool(given)

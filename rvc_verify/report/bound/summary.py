@@ -13,7 +13,7 @@ from rvc_verify.report.words import counted
 
 SINGLE_METHOD = "The method is the exact binomial limit of Clopper and Pearson (1934)."
 UNDER = (
-    "Under definitions: the proof takes as given the formulas that say what the errors and penalties are. "
+    "Proofs here take as given the definitions that say what the errors and penalties are. "
     "The report of rvc-verify shows them."
 )
 
