@@ -36,7 +36,8 @@ is used. This page is made from the files that it names, by `python -m rvc_verif
 ## A function of a sample
 
 McDiarmid's inequality is about a function of independent `X[1]` to `X[n]`. The library's `f` takes them
-[packed into one number](verdicts.md#vectors-constants-and-probability), `Sum(pack(i, X[i]), (i, 1, n))`. To apply it to your `Z`:
+[packed into one number](verdicts.md#vectors-constants-and-probability), `Sum(pack(i, X[i]), (i, 1, n))`.
+To apply it to your `Z`:
 
 1. Write `Z` as a term `f(u)`, with `unpack(u, i)` in place of `X[i]`.
 2. Show that `a <= f(u) <= b`, and that `f(u) - f(v) <= c` if `u` and `v` differ in at most one entry.
