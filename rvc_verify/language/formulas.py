@@ -1,7 +1,7 @@
 """What can be assumed: a comparison, or a general hypothesis, which holds for a range of values or is independence."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rvc_verify.language.operators import AND, EXPECTATION, EXPECTATIONS, RELATIONS, VARIANCE
 from rvc_verify.language.terms import (
@@ -38,6 +38,7 @@ class Clause:
     limits: tuple[Term, ...] = ()
     guard: Term | None = None
     whole: bool = False  # always so, if there are limits
+    punctured: bool = field(default=False, compare=False)  # 0 is left out, though the text does not show it
 
     @property
     def conditions(self) -> tuple[Comparison, ...]:
@@ -154,7 +155,7 @@ def range_of(binder: Binder) -> Clause:
     if binder.op != "Integral":
         return Clause(index, (low, high), whole=True)
     if is_infinite(low) and is_infinite(high):
-        return Clause(index)
+        return Clause(index, punctured=True)  # the integral is that of the two half-lines
     inside = [App("<", ends) for ends in ((low, index), (index, high)) if not any(map(is_infinite, ends))]
     return Clause(index, guard=App(AND, tuple(inside)) if inside[1:] else inside[0])
 

@@ -38,6 +38,7 @@ OVER_ZERO = {"h(x)": "1/x"}
 EARNED = {
     "a definition": (POSITIVE, "proved", [], ["above"]),
     "one that is not used": (meets(ABOVE, {"h(x)": "1"}), "proved", [], []),
+    "a term for a stranger": (meets(ABOVE, {"h(x)": "1", "z(x)": "y"}), "proved", [], []),
     "through a lemma": (
         proof(
             "h(0) > 0",
@@ -138,6 +139,15 @@ UNEARNED = {
     "a function that a symbol hides": (
         proof("1 > 0", "h(1) == pack(1, 1)", [], {"h(x)": "pack(x, x)"}, symbols=HIDING),
         "which a symbol hides",
+    ),
+    "a function that has the name of a lemma's symbol": (
+        proof(
+            "1 > 0",
+            "pack(1, 1) == h(1)",
+            [definition("d", "pack(x, y) == 0", symbols=HIDING)],
+            {"h(x)": "0", "pack(x, y)": "0"},
+        ),
+        UNKNOWN,
     ),
     "a term with no value in the conclusion": (meets(definition("d", "x*h(x) == 1"), OVER_ZERO), DEFINED),
     "a term with no value in an assumption": (

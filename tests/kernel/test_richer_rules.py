@@ -330,6 +330,11 @@ REFUSED = {
         [step("written", formula="E[X[i]] == E[X[i]] for i in 1..n", at=["0"])],
         UNKNOWN,
     ),
+    "written: where the halves of the line meet": (
+        d("Integral(E[f(t, X)], (t, -oo, oo))"),
+        [step("written", formula=f"{d('E[f(t, X)]')} for all t", at=[at]) for at in ("-1", "0")],
+        UNKNOWN,
+    ),
     "use: no subproof": (d(A), [use("sum", {"n": "n", "a[t]": "a[t]"})], "need a subproof"),
     "use: a failing subproof": (d(A), [use("sum", {"n": "n", "a[t]": "a[t]"}, subproof("k"))], UNKNOWN),
     "use: no term for a sequence": (d(A), [use("sum", {"n": "n"}, subproof("k"))], "values are needed"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from rvc_verify.kernel.binders import FINITE, LIMITS, is_mean
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import POSITIVE, Body, evaluate
+from rvc_verify.kernel.functions import NONZERO, POSITIVE, Body, evaluate
 from rvc_verify.kernel.rules.dependence import COINS, has_compound_members
 from rvc_verify.kernel.rules.probability import require_independent, require_plain_means
 from rvc_verify.kernel.rules.scalars import Subproof, as_atom
@@ -137,6 +137,9 @@ def written(context: Context, formula: General, values: Sequence[Value]) -> Cont
             asked.append(Atom(op, args, detail))
 
     evaluate(formula.body[0].left, placed(context, formula, values), demand)
+    for clause, value in zip(context.written[context.written.index(formula)].clauses, values, strict=True):
+        if clause.punctured:
+            context.require(value, NONZERO)
     return replace(context, finite=context.finite | set(asked))
 
 
