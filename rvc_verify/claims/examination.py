@@ -14,11 +14,13 @@ from rvc_verify.claims.dependencies import BUNDLED, NAME, Task
 from rvc_verify.claims.derivations import derivation
 from rvc_verify.claims.fields import at
 from rvc_verify.claims.gathering import Point, explore, requested
-from rvc_verify.decide.api import Lemma, check_witness, decide, unfinished
+from rvc_verify.claims.model import Claim
+from rvc_verify.decide.api import Abbreviation, Lemma, check_witness, decide, unfinished
 from rvc_verify.decide.result import Result
 from rvc_verify.errors import SearchFault
 from rvc_verify.evidence.records import Evidence
-from rvc_verify.language import Statement, chain_text, parse_term, text
+from rvc_verify.language import App, Statement, Var, chain_text, parse_term, text
+from rvc_verify.language.terms import PLAIN
 from rvc_verify.numeric.derived import Derivation
 from rvc_verify.verdict import Verdict
 from rvc_verify.workers import pool
@@ -58,6 +60,18 @@ class Outcome:
 
     def unknown(self, task: Task, why: str) -> "Outcome":
         return replace(self, result=unfinished(task.claim.statement, why), conclusive=True)
+
+
+def abbreviations(claim: Claim) -> list[Abbreviation]:
+    """The claim's uses of definitions, and then those of the definitions themselves that have parameters."""
+    scope = claim.scope
+    uses = scope.uses_in(claim.written_terms)
+    found = [Abbreviation(use, scope.expand(use)) for use in uses]
+    for name in dict.fromkeys(uses.values()):
+        if parameters := scope.definitions[name].parameters:
+            head = App(name, tuple(map(Var, parameters)), sort=PLAIN)
+            found.append(Abbreviation(head, scope.expand(head, parameters), parameters))
+    return found
 
 
 class Examiner:
@@ -134,6 +148,7 @@ class Examiner:
                 digits=self.digits,
                 advise=not task.repaired,
                 brief=task.brief,
+                abbreviations=abbreviations(claim),
             )
             return self.renamed(task, found)
 

@@ -29,6 +29,7 @@ from rvc_verify.language import (
     parse_formulas,
     parse_term,
     substitute,
+    subterms,
 )
 from rvc_verify.language.formulas import clauses_of
 from rvc_verify.language.notation import parse_notation
@@ -109,6 +110,18 @@ class Scope:
             return within_limits(walk(term, kept, ()))
         except RecursionError:
             raise InputError("the definitions are nested too deeply") from None
+
+    def uses_in(self, terms: Iterable[Term]) -> dict[Term, str]:
+        """Each use of a defined name in these terms, and in the definitions that they lead to."""
+        found: dict[Term, str] = {}
+        pending: list[tuple[Term, tuple[str, ...]]] = [(term, ()) for term in terms]
+        for term, parameters in pending:  # grows on the way
+            for part in subterms(term):
+                name = part.name if isinstance(part, Var) else part.op if isinstance(part, App) else ""
+                if name in self.definitions and name not in parameters and part not in found:
+                    found[part] = name
+                    pending.append((self.definitions[name].body, self.definitions[name].parameters))
+        return found
 
     def expand_link(self, link: Comparison, kept: tuple[str, ...] = ()) -> Comparison:
         return Comparison(self.expand(link.left, kept), link.op, self.expand(link.right, kept))

@@ -12,10 +12,11 @@ from rvc_verify.language.hints import parse_hint
 from rvc_verify.language.statement import SINGULAR, all_names
 from rvc_verify.language.terms import family_name
 from rvc_verify.prover.lemmas.library import Lemma, citable, library
+from rvc_verify.prover.wording.vocabulary import Abbreviation
 from rvc_verify.verdict import Verdict
 from rvc_verify.workers import pool
 
-__all__ = ["Lemma", "check_witness", "citable", "decide", "library", "prove"]
+__all__ = ["Abbreviation", "Lemma", "check_witness", "citable", "decide", "library", "prove"]
 
 MAX_DIGITS, MAX_TIMEOUT = 100_000, 10**6
 
@@ -64,9 +65,10 @@ def decide(
     attempt_proof: bool = True,
     advise: bool = True,
     brief: bool = False,
+    abbreviations: Sequence[Abbreviation] = (),
 ) -> Result:
     """`lemmas` are the claims, besides the library's, that the hints may use. A `brief` search stops after its first
-    turn. Safe to call from several threads."""
+    turn. The proof and the remaining goal are worded with the `abbreviations`. Safe to call from several threads."""
     lemmas = lemmas or {}
     available = library() | {name: lemma.statement for name, lemma in lemmas.items()} | {"this": statement}
     symbols = {name: symbol for known in available.values() for name, symbol in known.symbols.items()}
@@ -82,7 +84,8 @@ def decide(
             used = available[hint.name]
             if head(name)[0] not in (names := (*used.names, *used.families)):
                 raise InputError(f"hint {source!r}: {hint.name} has no variable {name}; it has {', '.join(names)}")
-    return submit("search", statement, timeout, digits, list(hints), dict(lemmas), attempt_proof, advise, brief)
+    options = attempt_proof, advise, brief, tuple(abbreviations)
+    return submit("search", statement, timeout, digits, list(hints), dict(lemmas), *options)
 
 
 def check_witness(statement: Statement, witness: Mapping[str, str], *, timeout: float = 20, digits: int = 15) -> Result:

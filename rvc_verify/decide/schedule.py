@@ -29,6 +29,7 @@ from rvc_verify.prover.hint_runner import Script, contradiction, inductions
 from rvc_verify.prover.lemmas.library import Lemma, library
 from rvc_verify.prover.state import Exhausted, Proof, Search, Stuck
 from rvc_verify.prover.steps import encoded
+from rvc_verify.prover.wording.vocabulary import Abbreviation
 from rvc_verify.refuter import Refuter
 from rvc_verify.refuter.models import ModelSearch, has_small_models
 from rvc_verify.refuter.totals import TotalsSearch, has_totals
@@ -52,6 +53,7 @@ class Attempt:
     lemmas: Mapping[str, Lemma] = field(default_factory=dict)
     digits: int = 15
     brief: bool = False  # stop after the first turn
+    abbreviations: tuple[Abbreviation, ...] = ()  # the author's definitions, for the wording
     budget: int = 1
     faults: list[str] = field(default_factory=list)  # the tracebacks of crashes; attempts made from this one share it
 
@@ -157,7 +159,7 @@ class Attempt:
             parts = witnesses.with_example(parts, self.example or {})
         found = certificate(self.statement, kind, **parts)
         judgement = replay(found)
-        steps = explain(proof.steps)
+        steps = explain(proof.steps, self.abbreviations)
         behind = {"rests_on": judgement.rests_on, "under": judgement.under, "uses": judgement.uses}
         return self.result(judgement.verdict, **behind, proof=steps, certificate=found)
 
@@ -276,9 +278,10 @@ class Attempt:
         elif script.remaining:
             proof, (value, signs) = script.remaining
             self.search.allowance, self.search.deadline = self.search.work + 30, inf
-            goal = written((simplified(proof, value), signs), proof.context, self.statement)
+            write = partial(written, context=proof.context, statement=self.statement, abbreviations=self.abbreviations)
+            goal = write((simplified(proof, value), signs))
             related = proof.related(coordinates(simplified(proof, value)))[1]
-            given = [written(fact, proof.context, self.statement) for fact in related]
+            given = [write(fact) for fact in related]
         failed = [str(hint) for hint in script.hints if hint in script.failed - script.worked]
         if self.faults:
             searched += f" Part of the search was stopped by a fault, {self.faults[-1].splitlines()[-1]:.200}."

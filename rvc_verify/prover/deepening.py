@@ -12,7 +12,7 @@ from itertools import pairwise
 from rvc_verify.kernel import Rejected, balls
 from rvc_verify.kernel.context import Context, scaled
 from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs
-from rvc_verify.kernel.values import Value, factored
+from rvc_verify.kernel.values import ZERO, Value, factored
 from rvc_verify.language import Statement
 from rvc_verify.prover import hypotheses
 from rvc_verify.prover.algebra.polynomials import (
@@ -73,8 +73,7 @@ def show(proof: Proof, value: Value, signs: Signs) -> None:
     if 1 not in signs and signs != NULL:
         value, signs = -value, scaled(signs, -1)
     if proof.solved and signs != NULL and (terms := plain_terms(proof, (value, POSITIVE if 0 not in signs else signs))):
-        proof.say("No term of {} is negative.", value)  # which solving an equation for a variable would only hide
-        return proof.arith(*([term] for term in terms))
+        return by_terms(proof, value, terms)  # which solving an equation for a variable would only hide
     for equation, relation in proof.related(coordinates(value))[1]:  # no samples can be drawn until it is solved
         if relation == NULL and (found := cases.pieces(proof, equation)):
             return proof.cases((value, signs), *found[0])
@@ -88,8 +87,11 @@ def show(proof: Proof, value: Value, signs: Signs) -> None:
             nonzero(proof, simpler)
         else:
             compare(proof, (simpler, signs))
+    elif simpler != value and simpler == ZERO:
+        proof.say("The two sides simplify to the same.")
     elif simpler != value:
-        proof.say("The two sides simplify to the same." if signs == NULL else "This is plain after simplifying.")
+        why = "known" if simpler.monic[1] in proof.context.facts else "plain"
+        proof.say(f"This simplifies to {{}}, which is {why}.", (simpler, signs), again=f"This is {why}.")
     proof.transfer(simpler, value)
 
 
@@ -162,14 +164,19 @@ def plain_terms(proof: Proof, goal: Fact) -> list[Value]:
     return terms if plain else []
 
 
+def by_terms(proof: Proof, value: Value, terms: list[Value]) -> None:
+    has_zeros = any(proof.holds(term, NULL) for term in terms)
+    proof.say("Here each term of {} vanishes or is positive." if has_zeros else "No term of {} is negative.", value)
+    proof.arith(*([term] for term in terms))
+
+
 def compare(proof: Proof, goal: Fact) -> None:
     """A simplified value is positive, or not negative."""
     value = goal[0]
     if value.closed and len(proof.context.sign(value)) == 1:
         raise Stuck
     if terms := plain_terms(proof, goal):
-        proof.say("No term of {} is negative.", value)
-        return proof.arith(*([term] for term in terms))
+        return by_terms(proof, value, terms)
     if linear.is_crowded(proof, value) and proof.attempt(partial(linear.refute, goal=goal, degree=1)):
         return None
     hypotheses.focus(proof, coordinates(value))

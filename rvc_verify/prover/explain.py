@@ -1,17 +1,17 @@
 """The readable proof: the few main steps of what the search did, as mathematics."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NotRequired, TypedDict
 
 from rvc_verify.kernel.context import Context, scaled
 from rvc_verify.kernel.functions import RELATIONS
 from rvc_verify.kernel.values import Value
-from rvc_verify.language import Comparison, Statement, text
+from rvc_verify.language import Comparison, Statement, Term, chain_text, text
 from rvc_verify.prover.steps import RELATION_NAMES, Applied, Formula, Note, Step, Suppose
+from rvc_verify.prover.wording.definitions import with_names
 from rvc_verify.prover.wording.formulas import applied, comparison
 from rvc_verify.prover.wording.values import Writer, is_ceiling
-from rvc_verify.prover.wording.vocabulary import vocabulary
+from rvc_verify.prover.wording.vocabulary import Abbreviation, Vocabulary, vocabulary
 
 MAX_LINES, MAX_WIDTH = 24, 260
 
@@ -25,27 +25,51 @@ class Line(TypedDict):
     use: NotRequired[str]  # the id of the lemma that the line applies
 
 
-def written(formula: Formula, context: Context, statement: Statement | None = None) -> str:
-    """With the statement, powers, logs and sums are written as they are there."""
-    writer = Writer(context, vocabulary(statement))
+Abbreviations = tuple[Abbreviation, ...]
+
+
+def written(
+    formula: Formula, context: Context, statement: Statement | None = None, abbreviations: Abbreviations = ()
+) -> str:
+    """With the statement, roots, powers, logs and sums are written as they are there, and its definitions by name."""
+    return shown(writer_in(context, vocabulary(statement, abbreviations)), formula)
+
+
+def writer_in(context: Context, words: Vocabulary) -> Writer:
+    return Writer(context, words.without(context.names))
+
+
+def shown(writer: Writer, formula: Formula) -> str:
+    def named(term: Term) -> Term:
+        return with_names(term, writer.vocabulary)
+
+    if isinstance(formula, Value):
+        return text(named(writer.term(formula)))
+    if isinstance(formula, Applied | tuple | Comparison):
+        return chain_text([Comparison(named(x.left), x.op, named(x.right)) for x in as_chain(writer, formula)])
+    return text(named(formula))
+
+
+def as_chain(writer: Writer, formula: Formula) -> list[Comparison]:
     match formula:
-        case Value():
-            return text(writer.term(formula))
         case Applied():
-            return text(applied(writer, formula))
+            return applied(writer, formula)
         case (Value() as left, str(relation), Value() as right):
             if left.atom is not None and is_ceiling(left.atom):
                 left, relation, right = -left, RELATION_NAMES[scaled(RELATIONS[relation], -1)], -right
-            return text(Comparison(writer.term(left), relation, writer.term(right)))
+            return [Comparison(writer.term(left), relation, writer.term(right))]
         case (Value() as value, frozenset() as signs):
-            return text(comparison(writer, value, signs))
-    assert not isinstance(formula, tuple)
-    return text(formula)
+            return [comparison(writer, value, signs)]
+    assert isinstance(formula, Comparison)
+    return [formula]
 
 
-def line(note: Note, depth: int, statement: Statement | None) -> Line:
-    formulas = [written(formula, note.context, statement) for formula in note.formulas]
+def line(note: Note, depth: int, known: Vocabulary, before: Sequence[Line]) -> Line:
+    writer = writer_in(note.context, known)
+    formulas = [shown(writer, formula) for formula in note.formulas]
     words = note.words
+    if note.again and before and before[-1]["formulas"][-1:] == formulas[:1]:
+        words, formulas = note.again, formulas[1:]
     if any(len(formula) > MAX_WIDTH for formula in formulas):
         words = words.format(*("{}" if len(formula) <= MAX_WIDTH else "(a long formula)" for formula in formulas))
     found = Line(depth=depth, words=words, formulas=[formula for formula in formulas if len(formula) <= MAX_WIDTH])
@@ -68,13 +92,16 @@ def notes(steps: Sequence[Step], depth: int) -> Iterator[tuple[int, Note]]:
                 yield from notes(step.steps, depth)
 
 
-def explain(steps: Sequence[Step]) -> list[Line]:
+def explain(steps: Sequence[Step], abbreviations: Abbreviations = ()) -> list[Line]:
     """The deepest cases are left out until the rest is short."""
-    every = shown = list(notes(steps, 0))
-    while len(shown) > MAX_LINES and (deepest := max(depth for depth, _ in shown)):
-        shown = [(depth, note) for depth, note in shown if depth < deepest]
+    every = kept = list(notes(steps, 0))
+    while len(kept) > MAX_LINES and (deepest := max(depth for depth, _ in kept)):
+        kept = [(depth, note) for depth, note in kept if depth < deepest]
     statement = next((note.statement for _, note in every if note.statement is not None), None)
-    lines = [same for same, _ in groupby(line(note, depth, statement) for depth, note in shown)]  # none twice in a row
-    if len(shown) < len(every):
+    known, lines = vocabulary(statement, abbreviations), list[Line]()
+    for depth, note in kept:
+        if [found := line(note, depth, known, lines)] != lines[-1:]:  # none twice in a row
+            lines.append(found)
+    if len(kept) < len(every):
         lines.append(Line(depth=0, words="The certificate holds the steps within the cases.", formulas=[]))
     return lines

@@ -136,7 +136,7 @@ class Script:
         if proof.holds(value, signs):
             if left.closed and right.closed:
                 return proof.say("Evaluate both sides.")
-            return proof.say("In normal form this is plain: {}.", (value, signs))
+            return proof.say("With the terms collected, this is plain: {}.", (value, signs))
         ways: list[Tactic] = [partial(self.follow, hints=self.hints, goal=(value, signs))]
         if not self.hints and signs in INEQUALITIES and len(value.num) >= LONG_GOAL and is_product(left, right):
             large, small = (left, right) if 1 in signs else (right, left)

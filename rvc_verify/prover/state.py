@@ -116,9 +116,10 @@ class Proof:
             name += "'"
         return name
 
-    def say(self, words: str, *formulas: Formula, use: str | None = None) -> None:
+    def say(self, words: str, *formulas: Formula, use: str | None = None, again: str | None = None) -> None:
         """A line of the readable proof."""
-        self.steps.append(Note(words, formulas, self.context, use, statement=self.search.statements.get(SELF)))
+        statement = self.search.statements.get(SELF)
+        self.steps.append(Note(words, formulas, self.context, use, statement=statement, again=again))
 
     def related(self, atoms: frozenset[Atom]) -> tuple[frozenset[Atom], tuple[Fact, ...]]:
         """The coordinates and hypotheses that are linked to some coordinates through hypotheses."""

@@ -20,7 +20,7 @@ from rvc_verify.language import Comparison, Statement, Term, text
 class Applied:
     """The conclusion of a lemma, at some values of its variables."""
 
-    link: Comparison
+    links: Sequence[Comparison]  # of one chain
     point: Mapping[str, Value]
 
 
@@ -53,6 +53,7 @@ class Note(Step):
     use: str | None = None  # the id of the lemma that the line applies
     within: Sequence[Step] = ()  # a subproof whose lines go under this one
     statement: Statement | None = None  # what is being proved, in whose terms the formulas are written
+    again: str | None = None  # the words without the first formula, for when the line before ends with that
 
 
 @dataclass(frozen=True)

@@ -28,11 +28,9 @@ from rvc_verify.language import (
     Binder,
     Comparison,
     Term,
-    Var,
     chain_text,
     children,
     map_children,
-    subterms,
     text,
 )
 from rvc_verify.report import schema, words
@@ -53,19 +51,6 @@ def command_for(paths: Sequence[str]) -> str:
         relative = path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else path.name
         shown.append("./" * relative.startswith("-") + relative)
     return shlex.join(["rvc-verify", "verify", *shown])
-
-
-def defined_in(scope: Scope, terms: Iterable[Term]) -> dict[Term, str]:
-    """Each use of a defined name in these terms, and in the definitions that they lead to."""
-    found: dict[Term, str] = {}
-    pending: list[tuple[Term, tuple[str, ...]]] = [(term, ()) for term in terms]
-    for term, parameters in pending:  # grows on the way
-        for part in subterms(term):
-            name = part.name if isinstance(part, Var) else part.op if isinstance(part, App) else ""
-            if name in scope.definitions and name not in parameters and part not in found:
-                found[part] = name
-                pending.append((scope.definitions[name].body, scope.definitions[name].parameters))
-    return found
 
 
 class Shortener:
@@ -161,7 +146,7 @@ def texts_in(data: object) -> Iterator[str]:
 
 
 def written_uses(claim: Claim) -> dict[Term, str]:
-    return defined_in(claim.scope, claim.written_terms)
+    return claim.scope.uses_in(claim.written_terms)
 
 
 def finding_kind(runner: Runner, name: str) -> str:

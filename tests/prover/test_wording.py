@@ -1,5 +1,6 @@
 """Proofs are written in the author's terms, and what is written has the value that was meant."""
 
+import json
 from fractions import Fraction
 from math import inf
 
@@ -9,23 +10,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import oracle
+from rvc_verify.cli import main
 from rvc_verify.decide.schedule import Attempt
-from rvc_verify.language import Statement
+from rvc_verify.kernel.functions import evaluate
+from rvc_verify.language import Statement, Var, parse_term
 from rvc_verify.prover.algebra.simplify import simplify
 from rvc_verify.prover.deepening import new_search
 from rvc_verify.prover.explain import written
 from rvc_verify.prover.hint_runner import quietly, start
 from rvc_verify.prover.lemmas.library import library
+from rvc_verify.prover.wording.vocabulary import Abbreviation
 
 POINT = {"x": Fraction(7, 3), "y": Fraction(2, 5), "n": Fraction(4)}
 
 
-def rewritten(source):
+def rewritten(source, **defined):
     """The term, after the search has simplified it."""
     statement = Statement.parse(f"{source} > x + y + n", ["x > 2", "0 < y < 1", "n >= 1"], ["n"])
+    names = tuple(Abbreviation(Var(name), parse_term(body)) for name, body in defined.items())
     proof = start(statement, new_search(library(), inf), 1)
     value = proof.read(statement.show[0].left, {}, quietly)
-    return written(simplify(proof, value), proof.context, statement)
+    return written(simplify(proof, value), proof.context, statement, names)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +46,10 @@ def rewritten(source):
         "max(x, 3*y)",
         "Sum(1/t, (t, 1, n)) + 1/x",
         "(1 - y)*log(1 - y)",
+        "sqrt((log(x) + 1)/(2*n))",
+        "sqrt(1 - y**2)",
+        "x*log(10)",
+        "exp(-2/3)",
     ],
 )
 def test_a_term_comes_back_as_the_author_wrote_it(source):
@@ -66,6 +75,79 @@ def test_what_is_written_has_the_same_value(a, b):
     with mpmath.workdps(40):
         meant, shown = (mpmath.mpf(1) * oracle.value(oracle.tree(s), POINT) for s in (source, rewritten(source)))
         assert mpmath.almosteq(meant, shown, 1e-25, 1e-25)
+
+
+@pytest.mark.parametrize(
+    ("source", "body", "expected"),
+    [
+        ("log(1 + x*2**(-n))", "x*2**(-n)", "log(A + 1)"),
+        ("x*2**(-n - 1)", "x*2**(-n)", "A/2"),
+        ("y*log(x*2**(-n))", "x*2**(-n)", "y*log(A)"),
+        ("y/sqrt(8*log(x)/n)", "sqrt(8*log(x)/n)", "y/A"),
+        ("sqrt(2*log(x/y) + 2*n)", "log(x/y) + n", "sqrt(2*A)"),
+        ("x + 1", "x", "x + 1"),
+    ],
+)
+def test_a_defined_name_is_put_back(source, body, expected):
+    assert rewritten(source, A=body) == expected
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(POSITIVE, POSITIVE, st.sampled_from(["{a}*{b}", "{b}/{a}", "{b} - 2*{a}", "log({a}*{b})", "sqrt({b}/{a})"]))
+def test_what_is_written_with_a_name_has_the_same_value(a, b, form):
+    source = form.format(a=f"({a})", b=f"({b})")
+    spelt_out = rewritten(source, A=a).replace("A", f"({a})")
+    with mpmath.workdps(40):
+        meant, shown = (mpmath.mpf(1) * oracle.value(oracle.tree(s), POINT) for s in (source, spelt_out))
+        assert mpmath.almosteq(meant, shown, 1e-25, 1e-25)
+
+
+def test_a_variable_of_the_proof_hides_an_abbreviation():
+    statement = Statement.parse("log(x) <= t*log(x)", ["x > 1", "t >= 1"])
+    context, value = start(statement, new_search(library(), inf), 1).context, evaluate(parse_term("log(x)"), {})
+    shown = [written(value, context, statement, (Abbreviation(Var(name), parse_term("log(x)")),)) for name in "At"]
+    assert shown == ["A", "log(x)"]
+
+
+def test_a_claim_file_keeps_its_definitions_in_proofs_and_stuck_goals(tmp_path):
+    (tmp_path / "paper.toml").write_text(
+        """
+        [symbol.N]
+        arity = 1
+        meaning = 'a covering number'
+        [define]
+        'H(m)' = 'Sum(1/t, (t, 1, m))'
+        'eps(k)' = '3*2**(-k)'
+        [claim.harmonic]
+        integers = ['n']
+        assume = ['n >= 1']
+        show = 'H(n) <= 1 + log(n)'
+        [claim.open]
+        integers = ['i']
+        assume = ['i >= 0', 'N(eps(i)) >= 1']
+        show = 'log(N(eps(i))) <= i'
+        """
+    )
+    main(["verify", str(tmp_path / "paper.toml"), "--out", str(tmp_path / "out")])
+    harmonic, unknown = json.loads((tmp_path / "out" / "report.json").read_text())["claims"]
+    assert ["H(n) == H(n - 1) + 1/n"] in [line["formulas"] for line in harmonic["proof"]]
+    assert unknown["stuck"]["goal"] == "i >= log(N(eps(i)))"
+    assert "N(eps(i)) >= 1" in unknown["stuck"]["given"]
+
+
+def lines_of(claim, *assume):
+    result = Attempt(Statement.parse(claim, assume), inf).prove(inf, inf)
+    return [line["words"].format(*line["formulas"]) for line in result.proof]
+
+
+def test_squaring_shows_what_it_leaves():
+    first = lines_of("2*sqrt(a*b) <= a + b", "a >= 0", "b >= 0")[0]
+    assert first.endswith("it is enough that (a - b)**2 >= 0.")
+
+
+def test_two_bounds_of_one_lemma_make_one_chain():
+    (line,) = lines_of("factorial(x - 1) >= sqrt(2*pi/x)*(x/e)**x", "x > 0")
+    assert " < factorial(x - 1) < " in line
 
 
 def test_the_arithmetic_in_an_instance_of_a_lemma_is_done():

@@ -100,6 +100,24 @@ def terms_of(value: Value) -> tuple[Value, ...]:
     return tuple(value.part(ring(len(value.atoms)).term(c, m)) for m, c in value.num.terms())
 
 
+def without_squared_roots(value: Value) -> Value:
+    if all(atom.op != "sqrt" for atom in value.atoms):
+        return value
+    if not value.den.is_one():
+        bottom = without_squared_roots(value.denominator)
+        return value if bottom == ZERO else without_squared_roots(numerator(value)) / bottom
+    for atom in value.atoms:
+        if atom.op == "sqrt" and len(parts := coefficients(value, atom)) > 2 and atom.args[0].den.is_one():
+            (radicand,) = atom.args
+            value = horner(parts[::2], radicand) + horner(parts[1::2], radicand) * atom.value
+    return value
+
+
+def vanishes(value: Value) -> bool:
+    """Whether it would be written as 0."""
+    return without_squared_roots(value) == ZERO
+
+
 def depends(value: Value, atom: Atom) -> bool:
     return atom in (coordinates(value) if is_coordinate(atom) else deep_atoms(value))
 

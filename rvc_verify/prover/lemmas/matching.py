@@ -12,7 +12,7 @@ from rvc_verify.kernel.certificate import SELF, axioms
 from rvc_verify.kernel.functions import evaluate
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
-from rvc_verify.language import Statement
+from rvc_verify.language import Comparison, Statement
 from rvc_verify.prover.algebra.polynomials import deep_atoms, is_coordinate, linear
 from rvc_verify.prover.lemmas.library import library
 from rvc_verify.prover.samples import Fact
@@ -201,11 +201,16 @@ def conclusions(proof: Proof, name: str, point: Point, by: Prover = Proof.show, 
         by(proof, *proof.read_link(link, point, by))
     facts = [proof.read_link(link, point, by) for link in statement.show]
     proof.use(name, **point)
-    for link in statement.show:
-        if name == SELF:
-            proof.say("By the induction hypothesis, {}.", Applied(link, point))
-        elif name.startswith(CLOSED_FORM):
-            proof.say("By a separate induction, {}.", Applied(link, point))
-        elif not quiet or link.op == "==":
-            proof.say(f"By {name}: {{}}.", Applied(link, point), use=name)
+    instance = Applied(statement.show, point)
+    if name == SELF:
+        proof.say("By the induction hypothesis, {}.", instance)
+    elif name.startswith(CLOSED_FORM):
+        proof.say("By a separate induction, {}.", instance)
+    elif not quiet or is_rewriting(statement.show[0], point):
+        proof.say(f"By {name}: {{}}.", instance, use=name)
     return facts
+
+
+def is_rewriting(link: Comparison, point: Point) -> bool:
+    """Whether it is an equation for an opaque atom, and not for one such as binomial(n, 1), which is plain."""
+    return link.op == "==" and bool(opaque(evaluate(link.left, point)))

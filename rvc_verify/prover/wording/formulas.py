@@ -7,12 +7,11 @@ from rvc_verify.kernel.context import scaled
 from rvc_verify.kernel.functions import NULL, Signs, evaluate
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ZERO, Value, factored
-from rvc_verify.language import NEGATE, App, Comparison, Num, Term, Var, map_children, number, subterms, text
-from rvc_verify.prover.algebra.polynomials import content, numerator
+from rvc_verify.language import App, Comparison, Num, Term, Var, map_children, number, subterms, text
+from rvc_verify.prover.algebra.polynomials import content, numerator, without_squared_roots
 from rvc_verify.prover.steps import RELATION_NAMES, Applied
-from rvc_verify.prover.wording.values import MAX_TERMS, Writer, groups, shortest
-
-ARITHMETIC = ("+", "-", "*", "/", NEGATE)
+from rvc_verify.prover.wording.values import MAX_TERMS, Writer, groups, is_function, shortest
+from rvc_verify.prover.wording.vocabulary import ARITHMETIC
 
 
 def comparison(writer: Writer, value: Value, signs: Signs) -> Comparison:
@@ -20,14 +19,17 @@ def comparison(writer: Writer, value: Value, signs: Signs) -> Comparison:
     if 1 not in signs and signs != NULL:
         value, signs = -value, scaled(signs, -1)
     relation = RELATION_NAMES.get(signs, "==")
+    if len(value.num) + len(value.den) <= MAX_TERMS:
+        value = without_squared_roots(value)
     if value == ZERO or len(value.num) + len(value.den) > MAX_TERMS:
         return Comparison(term_of(value), relation, number(0))
+    value = writer.reassembled(value)
     if value.den.is_one():
         value /= content(value)
-    value = writer.reassembled(value)
     right = -sum((group for group in groups(value) if writer.signed_product(group)[0]), ZERO)
     left = value + right
-    if left.closed and not right.closed:
+    is_bound = is_variable(right) and not is_variable(left) and not right.names <= left.names
+    if is_bound or (left.closed and not right.closed):  # x < a/b, and not a/b > x
         parted = Comparison(writer.term(right), RELATION_NAMES.get(scaled(signs, -1), "=="), writer.term(left))
     else:
         parted = Comparison(writer.term(left), relation, writer.term(right))
@@ -38,9 +40,14 @@ def comparison(writer: Writer, value: Value, signs: Signs) -> Comparison:
     return whole if is_product else min(parted, whole, key=lambda link: len(text(link)))
 
 
-def applied(writer: Writer, instance: Applied) -> Comparison:
-    link = instance.link.substitute({name: writer.term(value) for name, value in instance.point.items()})
-    return Comparison(worked_out(writer, link.left), link.op, worked_out(writer, link.right))
+def is_variable(value: Value) -> bool:
+    return value.atom is not None and not value.atom.args and not is_function(value.atom) and not value.closed
+
+
+def applied(writer: Writer, instance: Applied) -> list[Comparison]:
+    point = {name: writer.term(value) for name, value in instance.point.items()}
+    links = [link.substitute(point) for link in instance.links]
+    return [Comparison(worked_out(writer, link.left), link.op, worked_out(writer, link.right)) for link in links]
 
 
 def worked_out(writer: Writer, term: Term) -> Term:
@@ -51,9 +58,11 @@ def worked_out(writer: Writer, term: Term) -> Term:
     match term.op, term.args:
         case ("*" | "/" | "**", (x, Num(1))) | ("+" | "-", (x, Num(0))) | ("*", (Num(1), x)) | ("+", (Num(0), x)):
             return x
+        case "*", (Num(0), _) | (_, Num(0)):
+            return number(0)
         case ("**", (Num(1), _)) | ("**", (_, Num(0))):
             return number(1)
-    is_plain = all(isinstance(part, Num | Var) or part.op in ARITHMETIC for part in subterms(term))
+    is_plain = all(isinstance(part, Num | Var) or part.op in (*ARITHMETIC, "pi", "e") for part in subterms(term))
     if is_plain or term.op in ("+", "-"):
         with suppress(Rejected):
             return shortest(term, writer.term(evaluate(term, {})))

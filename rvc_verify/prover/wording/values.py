@@ -1,24 +1,36 @@
 """Values as terms: 2**i for exp(i*log(2)), x for sqrt(x)**2, and a sum of fractions where that is the shorter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 
 from flint import fmpq
 
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, apply
-from rvc_verify.kernel.spelling import as_extreme, atom_term, term_of, total
+from rvc_verify.kernel.functions import NONZERO, apply
+from rvc_verify.kernel.spelling import as_extreme, atom_term, fraction, term_of, total
 from rvc_verify.kernel.substitution import compose
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored, variable
 from rvc_verify.language import NEGATE, App, Binder, Term, Var, free_names, number, substitute, text
-from rvc_verify.prover.algebra.polynomials import coefficients, horner, monomials, numerator, open_atoms
+from rvc_verify.prover.algebra.polynomials import (
+    coefficients,
+    exp,
+    linear,
+    monomials,
+    open_atoms,
+    size,
+    without_squared_roots,
+)
+from rvc_verify.prover.wording.definitions import with_names
+from rvc_verify.prover.wording.products import exponential, quotient
+from rvc_verify.prover.wording.signs import KnownSigns
 from rvc_verify.prover.wording.vectors import folded
 from rvc_verify.prover.wording.vocabulary import Vocabulary
 
 MAX_TERMS = 40  # a longer polynomial is not shown anyway
 STAND_IN = "#"  # begins the name of a variable that stands for a term which the normal form would take apart
 MAX_POWER, MAX_BASE_TERMS = 12, 3  # of bases that are multiplied together
+MAX_CONSTANT = 12  # characters, of a number under a log
 
 Signed = tuple[bool, Term]  # whether there is a minus before the term
 
@@ -28,6 +40,7 @@ def shortest(*terms: Term) -> Term:
 
 
 def multiplied(factors: list[Term]) -> Term:
+    factors = [inner for factor in factors for inner in factors_of(factor)]
     return reduce(lambda a, b: App("*", (a, b)), factors) if factors else number(1)
 
 
@@ -50,9 +63,32 @@ def is_function(atom: Atom) -> bool:
     return atom.detail.startswith(STAND_IN) if atom.op == "var" else not atom.closed
 
 
+def count_functions(value: Value) -> int:
+    return sum(bool(atom.args) and not atom.closed for atom in value.all_atoms())
+
+
 def is_ceiling(atom: Atom) -> bool:
     """The normal form holds ceil(x) as -floor(-x)."""
     return atom.op == "floor" and all(c < 0 for c in atom.args[0].num.coeffs())
+
+
+def is_constant_power(atom: Atom) -> bool:
+    return atom.op == "exp" and atom.closed and any(inner.op == "log|" for inner in atom.args[0].atoms)
+
+
+def multiple_of(part: Value, value: Value) -> tuple[Value, Value] | None:
+    """(weight, rest), if value = weight*part + rest is shorter and one of the part's atoms is gone from it."""
+    moving = [atom for atom in open_atoms(part) if atom.args] or open_atoms(part)
+    if len(part.num) < 2 or not moving or not all(linear(value, atom) for atom in moving):
+        return None
+    for atom in moving:
+        if (own := linear(part, atom)) and (whole := linear(value, atom)):
+            weight = whole[0] / own[0]
+            rest = value - weight * part
+            is_short = len(rest.num) + len(weight.num) < len(value.num) and len(weight.den) <= len(value.den)
+            if is_short and atom not in rest.atoms + weight.atoms:
+                return weight, rest
+    return None
 
 
 def groups(value: Value) -> list[Value]:
@@ -66,18 +102,11 @@ def groups(value: Value) -> list[Value]:
     return [group / value.denominator for group in found.values()]
 
 
-def without_squared_roots(value: Value) -> Value:
-    if not value.den.is_one():
-        bottom = without_squared_roots(value.denominator)
-        return value if bottom == ZERO else without_squared_roots(numerator(value)) / bottom
-    for atom in value.atoms:
-        if atom.op == "sqrt" and len(parts := coefficients(value, atom)) > 2 and atom.args[0].den.is_one():
-            (radicand,) = atom.args
-            value = horner(parts[::2], radicand) + horner(parts[1::2], radicand) * atom.value
-    return value
+def factors_of(term: Term) -> list[Term]:
+    return [*factors_of(term.args[0]), term.args[1]] if isinstance(term, App) and term.op == "*" else [term]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Writer:
     context: Context
     vocabulary: Vocabulary
@@ -85,63 +114,66 @@ class Writer:
     # Several ways to write a value are tried, and they share most of their parts.
     terms: dict[Value, Term] = field(default_factory=dict)
     products: dict[Value, Signed] = field(default_factory=dict)
-    signs: dict[Value, int | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.orient = KnownSigns(self.context)
 
     def stand_in(self, term: Term) -> Value:
+        term = with_names(term, self.vocabulary)
         name = STAND_IN + text(term)
         self.stand_ins[name] = term
         return variable(name)
 
-    def orient(self, value: Value) -> int | None:
-        if value not in self.signs:
-            self.signs[value] = self.known_sign(value)
-        return self.signs[value]
-
-    def known_sign(self, value: Value) -> int | None:
-        """The sign of a value, if that or the sign of each of its terms is known."""
-        for terms in ([value], monomials(value) if value.den.is_one() and len(value.num) <= MAX_TERMS else [value]):
-            for sign in (1, -1):
-                if all(self.context.holds(term * sign, NONNEGATIVE) for term in terms):
-                    return sign
-        return None
-
-    def orient_under_log(self, value: Value) -> int | None:
-        """A symbol that is known to be positive at one argument loses that when the argument is rewritten."""
-        atom = value.atom
-        if (sign := self.orient(value)) or atom is None or atom.op != "symbol":
-            return sign
-        alike = (fact for fact in self.context.facts if fact.atom is not None and fact.atom.detail == atom.detail)
-        return 1 if any(self.context.holds(fact, POSITIVE) for fact in alike) else None
-
     def term(self, value: Value) -> Term:
         if value not in self.terms:
-            self.terms[value] = self.best_term(value)
+            self.terms[value] = self.vocabulary.names.get(value) or self.best_term(value)
         return self.terms[value]
 
     def best_term(self, value: Value) -> Term:
-        if value.rational is not None or len(value.num) + len(value.den) > MAX_TERMS:
+        if value.rational is not None:
+            return added([(bool(value.rational < 0), number(abs(fraction(value.rational))))])
+        if len(value.num) + len(value.den) > MAX_TERMS:
             return term_of(value)
         if (extreme := as_extreme(value, self.term)) is not None:
             return extreme
-        value = self.reassembled(without_squared_roots(value))
-        if len(value.num) == 1:
+        value = self.reassembled(value)
+        if len(value.num) <= 1:
             return self.as_product(value)
         return shortest(self.as_sum(value), self.as_product(value))
 
     def reassembled(self, value: Value) -> Value:
-        """Put stand-ins for each ceil, and for each of the author's logs that the value holds whole."""
-        value = folded(value, self.term, self.stand_in)
-        if any(map(is_ceiling, value.atoms)):
-            value = compose(value, [self.ceiling(atom) if is_ceiling(atom) else atom.value for atom in value.atoms])
-        for expanded, logarithm in self.vocabulary.logs.items():
-            moving = open_atoms(expanded)
-            if not moving or not all(atom in value.atoms and atom not in value.denominator.atoms for atom in moving):
-                continue
-            weight = coefficients(value, moving[0])[1] / coefficients(expanded, moving[0])[1]
-            rest = value - weight * expanded
-            if set(moving).isdisjoint(rest.atoms + weight.atoms) and len(rest.num) < len(value.num):
-                value = rest + weight * self.stand_in(logarithm)
-        return value
+        """Put stand-ins for each ceil, and for each of the author's sums and logs that the value holds whole."""
+        value = folded(without_squared_roots(value), self.term, self.stand_in)
+        if any(is_ceiling(atom) or is_constant_power(atom) for atom in value.atoms):
+            value = compose(value, [self.image(atom) for atom in value.atoms])
+        for parts in (self.vocabulary.names, self.vocabulary.logs):
+            while found := [(*split, term) for part, term in parts.items() if (split := multiple_of(part, value))]:
+                weight, rest, term = min(found, key=lambda way: len(way[0].num) + len(way[1].num))
+                value = rest + weight * self.stand_in(term)
+        return self.with_one_log(value)
+
+    def image(self, atom: Atom) -> Value:
+        if is_constant_power(atom):
+            return exponential(atom.args[0], self.orient)
+        return self.ceiling(atom) if is_ceiling(atom) else atom.value
+
+    def with_one_log(self, value: Value) -> Value:
+        """log(2*pi) for log(2) + log(pi), and log(10) for the logs of its primes."""
+        logs = [atom for atom in value.atoms if atom.op == "log|" and atom.closed and self.orient(atom.args[0]) == 1]
+        parts = [linear(value, atom) for atom in logs]
+        weights = [part[0].monic for part in parts if part]
+        if len(logs) < 2 or len(weights) < len(logs) or len({weight for _, weight in weights}) > 1:
+            return value
+        unit = reduce(fmpq.gcd, (scale for scale, _ in weights), fmpq(0))
+        unit = -unit if all(scale < 0 for scale, _ in weights) else unit
+        powers = {atom: int(scale / unit) for atom, (scale, _) in zip(logs, weights, strict=True)}
+        if max(map(abs, powers.values())) > MAX_POWER:
+            return value
+        inner = self.term(reduce(Value.__mul__, (atom.args[0] ** k for atom, k in powers.items())))
+        apart = sum((atom.value * k for atom, k in powers.items()), ZERO)
+        if len(text(inner)) > MAX_CONSTANT:
+            return value
+        return value + weights[0][1] * unit * (self.stand_in(App("log", (inner,))) - apart)
 
     def ceiling(self, atom: Atom) -> Value:
         return -self.stand_in(App("ceil", (self.term(-atom.args[0]),)))
@@ -157,8 +189,29 @@ class Writer:
 
     def signed_product(self, value: Value) -> Signed:
         if value not in self.products:
-            self.products[value] = self.factorised(value)
+            if named := self.with_a_part(value, self.vocabulary.names):
+                self.products[value] = self.signed_product(named)
+            else:
+                rooted = self.with_a_part(value, self.vocabulary.roots)
+                ways = [*([self.signed_product(rooted)] if rooted else []), self.factorised(value)]
+                self.products[value] = min(ways, key=lambda way: len(text(way[1])))
         return self.products[value]
+
+    def with_a_part(self, value: Value, parts: Mapping[Value, Term]) -> Value | None:
+        """The value as a multiple of the part that absorbs most of it, which must be more than it leaves behind."""
+        ways = []
+        for part, term in parts.items():
+            is_near = not part.closed and part.names <= value.names and count_functions(value)
+            for k in (1, -1) if is_near else ():
+                rest = quotient(value, part, k, self.orient.strict)
+                if count_functions(rest) < count_functions(value) and self.is_defined(rest, value):
+                    ways.append((size(rest), rest * self.stand_in(term) ** k))
+        return min(ways, key=lambda way: way[0])[1] if ways else None
+
+    def is_defined(self, new: Value, old: Value) -> bool:
+        """Whether the new value divides only by what the old one did, or by what is known not to be 0."""
+        divisors = {factor for factor, k in factored(old)[1] if k < 0}
+        return all(k > 0 or factor in divisors or self.context.holds(factor, NONZERO) for factor, k in factored(new)[1])
 
     def factorised(self, value: Value) -> Signed:
         """Each factor is turned the way in which it is positive, or else so that it takes up a minus."""
@@ -173,6 +226,9 @@ class Writer:
             if scale < 0 and k % 2 and mixed and not self.orient(factor):
                 turns[factor], scale = -1, -scale
         powers = [(factor * turns.get(factor, 1), k) for factor, k in factors]
+        for i, (factor, k) in enumerate(powers):  # exp(x), and not 1/exp(-x)
+            if k < 0 and (atom := factor.atom) and atom.op == "exp" and all(c < 0 for c in atom.args[0].num.coeffs()):
+                powers[i] = exp(-atom.args[0]), -k
         top = self.powers(abs(int(scale.p)), [(factor, k) for factor, k in powers if k > 0])
         bottom = self.powers(int(scale.q), [(factor, -k) for factor, k in powers if k < 0])
         return bool(scale < 0), App("/", (multiplied(top), multiplied(bottom))) if bottom else multiplied(top)
@@ -201,13 +257,16 @@ class Writer:
         if len(roots) > 1 and all(isinstance(root, App) and root.op == "sqrt" for root in roots):
             together = reduce(Value.__mul__, (atom.args[0] for atom in radicands))
             root = apply("sqrt", together)
-            roots = [App("sqrt", (self.as_product(together),)) if root.atoms else self.term(root)]
+            merged = App("sqrt", (self.term(together),)) if root.atoms else self.term(root)
+            roots = [shortest(merged, multiplied(roots))]
         return terms + roots
 
     def atom(self, atom: Atom) -> Term:
         if atom.op == "var" and atom.detail.startswith(STAND_IN):
             return self.stand_ins[atom.detail]
-        term = atom_term(atom, self.orient_under_log, self.term)
+        if name := self.vocabulary.names.get(atom.value):
+            return name
+        term = atom_term(atom, self.orient.under_log, self.term)
         index = self.vocabulary.indices.get(atom.detail) if atom.args else None
         if isinstance(term, Binder) and index is not None and index not in free_names(term):
             return Binder(term.op, substitute(term.body, {term.index: Var(index)}), index, term.low, term.high)
@@ -228,7 +287,7 @@ class Writer:
         alike: dict[Value, list[tuple[Value, fmpq]]] = {}  # the bases and their weights, for each exponent
         for atom in logs:
             parts = coefficients(u, atom)
-            sign = self.orient(atom.args[0])
+            sign = self.orient.under_log(atom.args[0])
             if sign and len(parts) == 2 and not any(other.op == "log|" for other in parts[1].atoms):
                 weight, exponent = parts[1].monic
                 alike.setdefault(exponent, []).append((atom.args[0] * sign, weight))
@@ -245,4 +304,6 @@ class Writer:
         if any(abs(weight / unit) > MAX_POWER or len(base.num) > MAX_BASE_TERMS for base, weight in bases):
             return [App("**", (self.term(base), self.term(exponent * weight))) for base, weight in bases]
         together = self.term(reduce(Value.__mul__, (base ** int(weight / unit) for base, weight in bases)))
+        if exponent * unit == ONE / 2:
+            return [App("sqrt", (together,))]
         return [together if exponent * unit == ONE else App("**", (together, self.term(exponent * unit)))]

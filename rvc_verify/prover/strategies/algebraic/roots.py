@@ -6,18 +6,32 @@ from functools import partial
 from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE
 from rvc_verify.kernel.values import Value
 from rvc_verify.prover.algebra.monotone import squares_agree
-from rvc_verify.prover.algebra.polynomials import coefficients, coordinates, deep_atoms, odd_factors, open_atoms, size
+from rvc_verify.prover.algebra.polynomials import (
+    coefficients,
+    coordinates,
+    deep_atoms,
+    odd_factors,
+    open_atoms,
+    size,
+    without_squared_roots,
+)
 from rvc_verify.prover.samples import Fact
 from rvc_verify.prover.state import WEAK, Move, Proof, split
 
 MAX_TERMS = 60  # of a goal, for its sides to be squared
+MAX_SHOWN = 12  # terms of the result, in the readable proof
 
 
 def square(proof: Proof, goal: Fact, large: Value, small: Value) -> None:
     """large - small >= 0 if large >= 0 and its square is the greater, whatever the sign of small."""
     proof.show(large, NONNEGATIVE)
-    proof.say("Square both sides of {}.", goal)
-    proof.reduce_to(large**2 - small**2, goal[1])
+    squares = large**2 - small**2
+    if len(squares.num) > MAX_SHOWN or without_squared_roots(squares).closed:
+        proof.say("Square both sides of {}.", goal, again="Square both sides.")
+    else:
+        words = "Square both sides of {}: it is enough that {}."
+        proof.say(words, goal, (squares, goal[1]), again="Square both sides: it is enough that {}.")
+    proof.reduce_to(squares, goal[1])
 
     def denied(inner: Proof) -> None:
         inner.arith([small - large], [large])

@@ -10,7 +10,7 @@ from functools import partial
 from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
 from rvc_verify.prover.algebra.envelopes import Envelope, envelopes, known_bounds
-from rvc_verify.prover.algebra.polynomials import coefficients, horner, open_atoms, size
+from rvc_verify.prover.algebra.polynomials import coefficients, horner, open_atoms, size, vanishes
 from rvc_verify.prover.hypotheses import Bound, bounds
 from rvc_verify.prover.samples import Fact
 from rvc_verify.prover.state import THREE_WAYS, Move, Proof, Stuck
@@ -55,7 +55,7 @@ def expand(proof: Proof, goal: Fact, ends: tuple[Bound | Envelope, ...], parts: 
     if len(ends) == 2:
         products = [product + [far] * (degree - k) for k, product in enumerate(products)]
     facts = [(end.atom.value, relation(proof, end), end.value) for end in ends]
-    if degree == 1 and len(ends) == 1 and parts[0].closed:
+    if degree == 1 and len(ends) == 1 and (parts[0].closed or vanishes(parts[0])):
         proof.say("This follows from {}.", *facts)
     elif degree == 1 and len(ends) == 1:
         signs = NONNEGATIVE if proof.holds(near, POSITIVE) else goal[1]
@@ -68,8 +68,9 @@ def expand(proof: Proof, goal: Fact, ends: tuple[Bound | Envelope, ...], parts: 
     else:
         proof.say("Since {} and {}, write it in powers of {} and {}: no coefficient is negative.", *facts, near, far)
     main = max(parts, key=size) if degree > 1 or len(ends) == 2 else parts[0]
-    if (degree > 1 or len(ends) == 2) and size(main) > PLAIN_SIZE and not proof.holds(main, NONNEGATIVE):
-        proof.say("The main case is {}." if degree == 1 else "The main one gives {}.", (main, NONNEGATIVE))
+    is_plain = size(main) <= PLAIN_SIZE or proof.holds(main, NONNEGATIVE) or vanishes(main)
+    if (degree > 1 or len(ends) == 2) and not is_plain:
+        proof.say("The main case is {}." if degree == 1 else "The main coefficient gives {}.", (main, NONNEGATIVE))
     if goal[1] == POSITIVE:
         strict = [part for part, *factors in products if all(proof.holds(factor, POSITIVE) for factor in factors)]
         for part in sorted(parts, key=size):

@@ -5,7 +5,7 @@ from functools import partial
 
 from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE
 from rvc_verify.kernel.values import ONE, ZERO, Value
-from rvc_verify.prover.algebra.polynomials import coefficients, open_atoms, size
+from rvc_verify.prover.algebra.polynomials import coefficients, content, open_atoms, size, vanishes
 from rvc_verify.prover.samples import Fact
 from rvc_verify.prover.state import THREE_WAYS, Move, Proof
 
@@ -16,7 +16,10 @@ def complete(proof: Proof, goal: Fact, a: Value, root: Value, rest: Value) -> No
     if not proof.attempt(lambda inner: inner.show(a, POSITIVE)):
         proof.show(a, NONNEGATIVE)
         return proof.cases(goal, a, THREE_WAYS)
-    proof.say("Take out the square of {}; it remains to show {}.", root, (rest, goal[1]))
+    if vanishes(rest):
+        proof.say("The difference of the sides is a multiple of the square of {}.", root / content(root))
+    else:
+        proof.say("Take out the square of {}; it remains to show {}.", root / content(root), (rest, goal[1]))
     proof.reduce_to(rest, goal[1])
     proof.arith([root**2, ONE / (a * 4)], [rest, ONE / (a * 4)])
 

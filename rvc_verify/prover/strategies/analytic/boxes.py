@@ -49,7 +49,8 @@ def cover(proof: Proof, value: Value, box: list[tuple[Atom, fmpq, fmpq]], most: 
     for atom, low, high in box:
         proof.show(atom.value - low, NONNEGATIVE)
         proof.show(-atom.value + high, NONNEGATIVE)
-    proof.say(f"Ball arithmetic on {cuts.count(CHECK)} cell(s) shows {{}}.", (value, POSITIVE))
+    where = f"each of {cuts.count(CHECK)} pieces of the range" if len(cuts) > 1 else "the whole range"
+    proof.say(f"Interval arithmetic on {where} shows {{}}.", (value, POSITIVE))
     sides = [(atom.value, constant(low), constant(high)) for atom, low, high in box]
     proof.steps.append(Enclose(value, sides, cuts))
     proof.context = proof.context.learn(value, POSITIVE)

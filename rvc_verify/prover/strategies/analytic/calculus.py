@@ -41,6 +41,12 @@ MAX_PARTNERS = 6  # other variables that one is set equal to, in looking for zer
 MAX_FORMS = 2  # whose stationary points are compared with the bounds
 # The search for a rational minimum.
 MAX_MAGNITUDE, ZOOMS, PARTS, VANISHING = 10**6, 14, 6, 1e-50
+SIGN_WORDS = {
+    (1, POSITIVE): "positive",
+    (1, NONNEGATIVE): "not negative",
+    (-1, POSITIVE): "negative",
+    (-1, NONNEGATIVE): "not positive",
+}
 
 
 def smooth_variables(value: Value) -> list[Atom]:
@@ -188,7 +194,9 @@ def grow(proof: Proof, goal: Fact, x: Atom, divisor: Value, anchor: Value) -> No
     start = replace(function, x, anchor)
     proof.show(divisor, POSITIVE)
     proof.admit(anchor, start)
-    proof.say("As a function of {}, {} is least at {}, where it is {}.", x.value, function, anchor, start)
+    wanted = "positive" if goal[1] == POSITIVE else "not negative"
+    words = f"It is enough that {{}} is {wanted}. As a function of {{}}, it is least at {{}}, where it is {{}}."
+    proof.say(words, function, x.value, anchor, start)
     if not (goal[1] == POSITIVE and proof.attempt(lambda inner: inner.reduce_to(start, POSITIVE))):
         proof.reduce_to(start, NONNEGATIVE)
     growth = NONNEGATIVE if proof.holds(start, goal[1]) else POSITIVE
@@ -199,8 +207,10 @@ def grow(proof: Proof, goal: Fact, x: Atom, divisor: Value, anchor: Value) -> No
         side = 1 if inner.holds(gap, POSITIVE) else -1
         if x in inner.solved:  # a whole number with one value left on this side
             return inner.reduce_to(function, goal[1])
-        point, slope = mean_value(inner, function, x, *ascending(anchor, x.value, side))
-        inner.say("At any {} in between, the derivative has the right sign: {}.", point, (slope * side, growth))
+        ends = ascending(anchor, x.value, side)
+        point, slope = mean_value(inner, function, x, *ends)
+        words = f"The derivative is {SIGN_WORDS[side, growth]} at any {{}} between {{}} and {{}}; that is, {{}}."
+        inner.say(words, point, *ends, (slope * side, growth))
         inner.reduce_to(slope * side, growth)
         inner.arith([start], [gap, slope], [function - start - gap * slope])
 
