@@ -211,6 +211,8 @@ class Unroller(ABC):
         return graph.function(op, *args)
 
     def class_of(self, term: Term) -> Value:
+        if isinstance(term, App) and term.op == "singleton" and term.sort is None:
+            raise Unsupported(term.op)
         if isinstance(term, App) and term.sort is None:
             return self.of_class(term.op, term.args[0])
         assert isinstance(term, Var | App)

@@ -9,7 +9,7 @@ from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.functions import Signs, evaluate, gap
 from rvc_verify.kernel.rules.dependence import COINS
 from rvc_verify.kernel.rules.quantifiers import depends_on_outcome
-from rvc_verify.kernel.values import Atom, Value, variable
+from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
 from rvc_verify.language import General, Independent, Var
 from rvc_verify.prover.algebra.polynomials import coordinates, size
 from rvc_verify.prover.richer import closing, rules
@@ -55,7 +55,9 @@ def placements(proof: Proof, formula: General, atoms: Sequence[Atom]) -> Iterato
 
 @lru_cache(maxsize=5000)
 def placed(formula: General, atoms: tuple[Atom, ...], vectors: tuple[Value, ...]) -> list[list[Value]]:
-    wanted, _, patterns = shape_of(formula)
+    wanted, links, patterns = shape_of(formula)
+    if links and not any(map(unknowns, links)) and not any(clause.limits for clause in formula.clauses):
+        return [[ZERO if name.sort.vector else ONE for name in wanted]]  # it says the same wherever it is taken
     found: dict[tuple[Value, ...], None] = {}
     for point in extensions(patterns, atoms, {}):
         if point or not patterns:  # a vector that nothing has fixed may be any at hand

@@ -21,6 +21,7 @@ from rvc_verify.language import (
     Binder,
     Clause,
     Comparison,
+    Declarations,
     Formula,
     General,
     Lambda,
@@ -65,9 +66,11 @@ def start(statement: Statement, search: Search, budget: int, shelf: Mapping[str,
 @dataclass
 class Script(hint_runner.Script):
     shelf: Mapping[str, Statement] = field(default_factory=Shelf)
+    declarations: Declarations = field(default_factory=Declarations)  # the claim's, and the symbols of its lemmas
 
     def run(self, search: Search, budget: int) -> Proof:
         proof = start(self.statement, search, budget, self.shelf)
+        self.declarations = replace(self.statement.declarations, symbols=tuple(proof.context.symbols.items()))
         self.follow_all(proof, self.hints, self.statement.show)
         return proof
 
@@ -126,11 +129,10 @@ class Script(hint_runner.Script):
 
     def formula(self, links: Sequence[Comparison], clauses: Sequence[Clause]) -> General:
         """With the sorts that the claim declares, as the kernel will read it."""
-        declarations = self.statement.declarations
-        found = declarations.marked_formula(General(tuple(links), tuple(clauses)))
+        found = self.declarations.marked_formula(General(tuple(links), tuple(clauses)))
         assert isinstance(found, General)
         try:
-            declarations.check(found)
+            self.declarations.check(found)
         except InputError:
             raise Stuck from None
         return found
@@ -161,7 +163,7 @@ class Script(hint_runner.Script):
         proof.say("We have {}.", formula)  # type: ignore[arg-type]
 
     def given(self, lemma: Statement, hint: Hint) -> Terms:
-        declarations, found = self.statement.declarations, Terms()
+        declarations, found = self.declarations, Terms()
         for key, term in hint.values:
             op, parameters = head(key)
             try:
