@@ -290,7 +290,7 @@ def apply(op: str, *args: Value, detail: Any = "") -> Value:
             raise Rejected("a random term cannot be put for a number inside an expectation")
         case _, (Value(atom=Atom(op="class", detail=patterns)), *rest) if op in classes.OPERATIONS:
             return classes.operation(op, patterns, *rest) or Atom(op, args).value
-        case "dim" | "size" | "vcdim", (Value(atom=Atom(op="family", args=(n,))),):  # of singleton(n)
+        case "dim" | "size" | "vcdim", (Value(atom=Atom(detail=Family(op="singleton"), args=(n,))),):
             if n.whole is not None and n.whole >= 1:
                 return {"dim": n, "size": ONE, "vcdim": ZERO}[op]
     return Atom(op, args, detail).value

@@ -29,25 +29,14 @@ FINDINGS = {
     "sauer-power-printed": ("undefined", "sauer-power"),
 }
 
-SYMMETRISATION = {f"symmetrisation-{step}" for step in ("ghost", "supremum", "signs", "split", "symmetry")}
-THEOREM = SYMMETRISATION | {"lecture-mcdiarmid"}
-EXCESS = THEOREM | {"excess-centring", "excess-centring-average", "excess-centring-width"}
-HALVING = {"halving-expand", "halving-labels"}
-JENSEN = {"jensen-tower", "jensen-weights", "jensen-total", "jensen-dimension"}
+DEFINED = """
+    symmetrisation lecture-mcdiarmid theorem21 excess-chain excess-risk halving excess-classifiers-halved
+    massart-vectors k-bit-class jensen-chain growth-rademacher sauer-growth
+"""
 TRUST = {
-    "symmetrisation": SYMMETRISATION,
-    "theorem21": THEOREM,
-    "excess-chain": THEOREM | {"excess-uniform", "excess-union", "excess-line3"},
-    "excess-risk": EXCESS,
-    "halving": HALVING,
-    "excess-classifiers-halved": EXCESS | HALVING | {"zero-one-width"},
-    "massart-vectors": {"massart-vectors-exponential", "massart-radius"},
-    "jensen-chain": JENSEN,
-    "growth-rademacher": JENSEN | {"growth-largest"},
     "threshold-growth": {"threshold-splits"},
     "halfspace-shatters": {"halfspace-count"},
     "halfspace-dimension": {"halfspace-count"},
-    "sauer-growth": {"sauer-restriction", "growth-dimension"},
 }
 
 
@@ -63,7 +52,13 @@ def formula(source, **point):
 
 @pytest.mark.parametrize("name", PROVED.split())
 def test_proved_from_the_axioms_alone(name):
-    assert (outcome(name).result.verdict, outcome(name).result.rests_on) == ("proved", [])
+    assert (outcome(name).result.verdict, outcome(name).result.under) == ("proved", [])
+
+
+@pytest.mark.parametrize("name", DEFINED.split())
+def test_proved_from_the_definitions_of_the_symbols(name):
+    assert outcome(name).result.verdict == "proved"
+    assert outcome(name).result.under
 
 
 @pytest.mark.parametrize("name", TRUST)

@@ -26,20 +26,11 @@ REFUTED = """
 """
 FINDINGS = dict.fromkeys(REFUTED.split(), "refuted") | {"lemma2-second-printed": "undefined"}
 
-DIMENSION = {"restriction-dim", "restriction-vcdim"}
-MEAN_BOUND = {"gap-symmetrisation", "mcdiarmid-gap"}
-THEOREM2 = MEAN_BOUND | {"mcdiarmid-penalty", "theorem2-union"}
-SHIFTS = {"gap-shift", "average-shift-by-gain"}
-TRUST = {
-    "theorem1": DIMENSION | {"devroye-inequality", "restriction-largest"},
-    "theorem2": THEOREM2,
-    "theorem2-conditional": MEAN_BOUND | {"mcdiarmid-conditional", "theorem2-conditional-union"},
-    "theorem2-improved": {"gap-symmetrisation", "mcdiarmid-excess"},
-    "average-shift": {"average-shift-by-gain"},
-    "mcdiarmid-excess-conditional": SHIFTS | {"mcdiarmid-differences"},
-    "mcdiarmid-draws": SHIFTS | {"mcdiarmid-martingale"},
-    "theorem4": THEOREM2 | DIMENSION | {"tail-by-conditioning", "theorem4-union"},
-}
+DEFINED = """
+    theorem2 theorem2-conditional theorem2-improved theorem2-improved-draws theorem4 theorem4-improved
+    gap-symmetrisation mcdiarmid-martingale average-shift lemma3-random-sample binomial-union
+"""
+TRUST = {"theorem1": {"devroye-inequality"}, "binomial-bound": {"binomial-single"}}
 
 
 def outcome(name):
@@ -49,7 +40,18 @@ def outcome(name):
 
 @pytest.mark.parametrize("name", PROVED.split())
 def test_proved_from_the_axioms_alone(name):
-    assert (outcome(name).result.verdict, outcome(name).result.rests_on) == ("proved", [])
+    assert (outcome(name).result.verdict, outcome(name).result.under) == ("proved", [])
+
+
+@pytest.mark.parametrize("name", DEFINED.split())
+def test_proved_from_the_definitions_of_the_symbols(name):
+    assert outcome(name).result.verdict == "proved"
+    assert outcome(name).result.under
+
+
+def test_only_the_theorems_that_mention_the_vc_dimension_take_it_to_be_finite():
+    assert "report-vc" in outcome("theorem4").result.under
+    assert "report-vc" not in outcome("theorem2").result.under
 
 
 @pytest.mark.parametrize("name", TRUST)

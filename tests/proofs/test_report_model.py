@@ -1,4 +1,4 @@
-"""The report's citations are axioms to the kernel. Here they all meet one model at once, edge cases included.
+"""The report's citations and theorems all meet one model at once, edge cases included.
 
 Every symbol gets the meaning that its file gives it in words, by listing each ordered sample with each choice of signs.
 """
@@ -18,11 +18,6 @@ from rvc_verify.kernel import PROOFS
 from rvc_verify.language import Statement
 from rvc_verify.numeric.evaluator import Compiler, NoValue, Undecided, Undefined, exact, sign
 
-CLAIMS = {
-    name: claim.statement
-    for name, claim in bundled().claims.items()
-    if claim.path.parent == PROOFS / "report" and claim.statement.symbols and not claim.statement.classes
-}
 SIZES = (-1, 0, 1, 2, 3, 4)
 WHOLE = (-1, 0, 1, 2, 3, 7)
 REAL = (fmpq(-1), fmpq(0), fmpq(1, 20), fmpq(1, 3), fmpq(9, 10), fmpq(1), fmpq(9))
@@ -186,6 +181,14 @@ MODELS = [
     model(tuple(signs(3)), [(x, 1, THIRD) for x in range(3)]),
     model(((-1, -1), (-1, 1), (1, 1)), [(0, 1, HALF), (1, -1, THIRD), (1, 1, HALF - THIRD)]),
 ]
+
+# The steps about single samples have further symbols, whose definitions test_definitions.py checks.
+CLAIMS = {
+    name: claim.statement
+    for name, claim in bundled().claims.items()
+    if claim.path.parent == PROOFS / "report" and claim.statement.is_scalar and not claim.statement.classes
+    if claim.statement.symbols and claim.statement.symbols.keys() <= MODELS[0].keys()
+}
 
 
 def outcomes(statement):
