@@ -235,6 +235,7 @@ class Ways:
             return
         yield self.by_ratios
         yield from neighbours.along_rows((goal, self.signs), self.finish)
+        yield from neighbours.along_columns((goal, self.signs), self.finish)
         skipped = {Use.ALWAYS, Use.GUESS} if len(opaque(goal)) > 1 else {Use.ALWAYS}  # a guess bounds one atom only
         found = [instance for instance in instances(proof, opaque(goal)) if instance.use not in skipped]
         for use in (Use.ESTIMATE, Use.GUESS):

@@ -25,7 +25,7 @@ MAX_INSTANCES = 12  # of one statement
 # Other modules apply these where they are needed. Matching them blindly would only cost time.
 BY_NAME_ONLY = {
     *("power-positive-base", "power-zero-base", "power-negative-base"),
-    *("factorial-step", "binomial-rising", "binomial-falling"),
+    *("factorial-step", "binomial-rising", "binomial-falling", "binomial-column"),
 }
 # A statement with an opaque atom under a log is passed over, but for these sharp estimates, which are tried last.
 IN_LOGS = ("binomial-stirling-lower", "binomial-stirling-upper")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
+from itertools import combinations, permutations
 from math import prod
 
 from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, apply
@@ -117,6 +117,22 @@ def along_rows(goal: Fact, finish: Tactic) -> Iterator[Tactic]:
             (n, j), k = outer.args, inner.args[1]
             compare = partial(compare_in_row, point={"n": n, "j": j, "k": k}, finish=finish)
             yield partial(Proof.cases, goal=goal, value=k - j, parts=WEAK, tactic=compare)
+
+
+def along_columns(goal: Fact, finish: Tactic) -> Iterator[Tactic]:
+    """Of two coefficients in one column, the lower is the greater."""
+    pairs = [(a, b) for a, b in permutations(open_atoms(goal[0], "binomial"), 2) if a.args[1] == b.args[1]]
+    for upper, lower in pairs[: 2 * MAX_PAIRS]:
+        (n, k), m = upper.args, lower.args[0]
+        if steps_between(n, m) is None:  # else the ratio says more
+            yield partial(compare_in_column, point={"n": n, "m": m, "k": k}, finish=finish)
+
+
+def compare_in_column(proof: Proof, point: dict[str, Value], finish: Tactic) -> None:
+    if "binomial-column" not in proof.search.statements:
+        raise Stuck
+    instantiate(proof, "binomial-column", point)
+    finish(proof)
 
 
 def compare_in_row(proof: Proof, point: dict[str, Value], finish: Tactic) -> None:
