@@ -55,6 +55,8 @@ class Attempt:
     brief: bool = False  # stop after the first turn
     abbreviations: tuple[Abbreviation, ...] = ()  # the author's definitions, for the wording
     budget: int = 1
+    is_summarised: bool = False
+    has_had_a_turn: bool = False
     faults: list[str] = field(default_factory=list)  # the tracebacks of crashes; attempts made from this one share it
 
     @cached_property
@@ -196,24 +198,27 @@ class Attempt:
             if self.constants:
                 return self.constants.prove(allowance, until)
             example = self.example
+            if example and self.has_had_a_turn and bounds_partial_sums(self.statement):
+                self.summarise()  # a search for the whole series could go on for long
+            self.has_had_a_turn = True
             while not self.is_spent:
                 if example is None and (proof := tried(lambda: self.contradiction(self.budget))):
                     return self.judged("contradiction", proof)
                 options = [partial(self.run, script) for script in self.scripts if example]
-                if result := options[0]() if len(options) == 1 else self.search.first(options, self.budget):
+                choice = self.budget, len(options)
+                if result := options[0]() if len(options) == 1 else self.search.first(options, choice):
                     return result
-                if (
-                    self.budget == 1
-                    and example
-                    and not (self.is_richer or self.scripts[0].hints)
-                    and "Sum" in operations_in(self.statement.show)
-                ):
+                if example:
                     self.summarise()
                 self.budget += 1
         return None
 
     def summarise(self) -> None:
-        """Prove closed forms for the claim's sums, and put first a script that uses them."""
+        """Once, prove closed forms for the claim's sums, and put first a script that uses them."""
+        is_plain = not (self.is_richer or self.scripts[0].hints)
+        if self.is_summarised or not is_plain or "Sum" not in operations_in(self.statement.show):
+            return
+        self.is_summarised = True
         from rvc_verify.prover.lemmas.closed_forms import closed_forms  # SymPy is slow to load
 
         found: dict[str, Lemma] = {}
