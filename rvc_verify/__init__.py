@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rvc_verify.errors import InputError
     from rvc_verify.verdict import Verdict
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "Result", "Verdict", "prove"]
 _HOMES = {"InputError": "errors", "Result": "decide.result", "Verdict": "verdict", "prove": "decide.api"}
 

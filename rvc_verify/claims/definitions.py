@@ -65,8 +65,8 @@ def least_bound(claim: Claim, over: Sequence[str]) -> Claim:
     assumed = [*map(scope.expand_formula, others), scope.expand_formula(above)]
     least = Statement.of([scope.expand_link(show)], assumed, scope.symbols, **statement.declared_names)
     written: tuple[Assumption, ...] = (*((link,) for link in others), above)
-    says = "No smaller bound will do."
-    return replace(claim, id=claim.id + LEAST, statement=least, show=(show,), assume=written, says=says, evidence=())
+    second = replace(claim, id=claim.id + LEAST, statement=least, show=(show,), assume=written, evidence=())
+    return replace(second, source=claim.source and f"{claim.source} (least bound)", says="No smaller bound will do.")
 
 
 def with_examples(scope: Scope, tables: Table) -> Scope:
