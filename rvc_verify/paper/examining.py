@@ -177,5 +177,6 @@ def counterexample(trial: Trial, needed: Sequence[Fact]) -> tuple[Counterexample
             )
             if result and result.verdict is Verdict.REFUTED and result.sides and result.certificate:
                 named = {instance.labels[letter]: instance.shown(letter) for letter in shown}
-                return Counterexample(named, result.sides["left"], result.sides["right"]), result.certificate
+                sides = result.sides
+                return Counterexample(named, sides["left"], sides["right"], sides.get("difference")), result.certificate
     return None

@@ -36,6 +36,7 @@ class Counterexample:
     values: dict[str, str]  # from the author's symbols, in LaTeX, to their values
     left: str  # the two sides there, as decimals
     right: str
+    difference: str | None = None  # the left minus the right, where their digits do not tell them apart
 
 
 @dataclass(frozen=True)

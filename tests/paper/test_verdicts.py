@@ -41,6 +41,12 @@ def test_a_slip_is_suspect_and_the_true_step_holds(steps, passage, right, wrong,
     assert step.counterexample.left != step.counterexample.right
 
 
+def test_sides_that_print_alike_come_with_their_difference(steps):
+    (step,) = steps(r"\[ 1000 \cdot 1000 + 1 = 1000000 \]")
+    example = step.counterexample
+    assert (example.left, float(example.difference)) == (example.right, 1)
+
+
 def test_a_counterexample_is_right_by_plain_arithmetic(steps):
     (step,) = steps(r"Let $b \ge 7$. \[ (a + b)^2 = a^2 + ab + b^2 \]")
     a, b = (float(step.counterexample.values[name]) for name in "ab")
