@@ -18,7 +18,7 @@ from rvc_verify.workers.protocol import GREETING, MEMORY_LIMIT, Reply, framed, r
 
 PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 LAST_RESORT = 5  # seconds past a job's limit, when a worker that nobody has killed ends itself
-MAX_OBJECTS = 5_000_000  # about 500 MB of caches; then a fresh worker takes over
+MAX_OBJECTS = 2_500_000  # about 250 MB of caches; then a fresh worker takes over
 
 
 def die_with(parent: int) -> None:
@@ -76,7 +76,7 @@ def serve(parent: int) -> None:
     die_with(parent)
     limit_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then stops us
-    gc.set_threshold(200_000, 50, 100)  # the caches are large and hold few cycles
+    gc.set_threshold(200_000, 20, 100)  # the caches are large and hold few cycles
     sys.setrecursionlimit(20_000)
     sys.set_int_max_str_digits(0)
     jobs, replies = private_streams()
