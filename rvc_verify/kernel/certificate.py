@@ -110,8 +110,9 @@ class Library:
     def check_once(self, statement: Statement, data: Json) -> set[str]:
         """A proof that was accepted before is not run again, provided that its ids and names mean what they did."""
         source = json.dumps([data.get("kind", "proof"), *map(data.get, PROOF_KEYS)], ensure_ascii=False)
-        symbols = [item for item in sorted(self.symbols.items()) if item[0] in source]
-        key = hashlib.sha256(ascii((source, self.infinity, symbols)).encode()).digest()
+        formulas = source.replace('"value":', "")  # the key of most steps is a likely name for a symbol too
+        symbols = [item for item in sorted(self.symbols.items()) if item[0] in formulas]
+        key = hashlib.sha256(f"{source}{self.infinity}{symbols}".encode(errors="surrogatepass")).digest()
         # What is proved of a definition depends on the interpretation, and its text hides which names are built in.
         own = {SELF: statement} if data.get("definition") else {}
         used = ACCEPTED.get(key)

@@ -1,6 +1,8 @@
 """The JSON of a certificate. Keys that are not listed here are passed over, and never read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count, repeat
 from typing import Any
 
 from rvc_verify.errors import InputError
@@ -82,29 +84,52 @@ def migrated(data: dict[str, Any], version: int) -> dict[str, Any]:
     return kept
 
 
-def check_shape(data: Any, shape: Any = Cases("kind", KINDS), place: str = "certificate") -> None:
-    def need(holds: bool, wanted: str) -> None:
-        if not holds:
-            raise Malformed(f"{place} must be {wanted}")
+class Misshapen(Exception):
+    """What a part must be. Its place is put together on the way out, since nearly all parts are in order."""
 
-    match shape:
-        case Cases(key, fields):
-            check_shape(data, {key: set(fields)}, place)
-            check_shape(data, fields[data[key]], place)
-        case dict():
-            need(isinstance(data, dict) and all(isinstance(key, str) for key in data), "an object")
-            for key in data if str in shape else ():
-                check_shape(data[key], shape[str], f"{place}.{key}")
-            for field in shape if str not in shape else ():
-                if data.get(key := field.rstrip("?")) is not None or key == field:
-                    check_shape(data.get(key), shape[field], f"{place}.{key}")
-        case list() | tuple():
-            need(isinstance(data, list), "a list")
-            shapes = shape if isinstance(shape, tuple) else shape * len(data)
-            need(len(data) == len(shapes), f"a list of {len(shapes)}")
-            for i, item in enumerate(data):
-                check_shape(item, shapes[i], f"{place}[{i}]")
-        case set():
-            need(isinstance(data, str) and data in shape, f"one of {', '.join(sorted(shape))}")
-        case _:  # by type, as True and 1.0 would pass for 1
-            need(type(data) is shape, {str: "text", int: "a whole number", bool: "true or false"}[shape])
+    def __init__(self, wanted: str) -> None:
+        self.wanted, self.place = wanted, ""
+
+
+def check_shape(data: Any, shape: Any = Cases("kind", KINDS), place: str = "certificate") -> None:
+    try:
+        check_part(data, shape)
+    except Misshapen as fault:
+        raise Malformed(f"{place}{fault.place} must be {fault.wanted}") from None
+
+
+def check_part(data: Any, shape: Any) -> None:
+    for key, part, inner in parts_of(data, shape):
+        if type(part) is not inner:  # by type, as True and 1.0 would pass for 1
+            try:
+                check_part(part, inner)
+            except Misshapen as fault:
+                fault.place = (f"[{key}]" if isinstance(key, int) else f".{key}") + fault.place
+                raise
+
+
+def parts_of(data: Any, shape: Any) -> Iterable[tuple[str | int, Any, Any]]:
+    """The parts that remain to be checked, each with its key and its shape."""
+    if isinstance(shape, (list, tuple)):
+        if not isinstance(data, list):
+            raise Misshapen("a list")
+        shapes = shape if isinstance(shape, tuple) else shape * len(data)
+        if len(data) != len(shapes):
+            raise Misshapen(f"a list of {len(shapes)}")
+        return zip(count(), data, shapes)
+    if isinstance(shape, set):
+        if not (isinstance(data, str) and data in shape):
+            raise Misshapen(f"one of {', '.join(sorted(shape))}")
+        return ()
+    if isinstance(shape, type):
+        raise Misshapen({str: "text", int: "a whole number", bool: "true or false"}[shape])
+    if not isinstance(data, dict) or not all(map(isinstance, data, repeat(str))):
+        raise Misshapen("an object")
+    if isinstance(shape, Cases):
+        if not (isinstance(case := data.get(shape.key), str) and case in shape.fields):
+            return [(shape.key, case, set(shape.fields))]
+        shape = shape.fields[case]
+    if str in shape:
+        return [(key, part, shape[str]) for key, part in data.items()]
+    fields = [(field, field.rstrip("?")) for field in shape]
+    return [(key, data.get(key), shape[field]) for field, key in fields if key == field or data.get(key) is not None]
