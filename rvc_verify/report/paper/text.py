@@ -35,10 +35,14 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)
 
 
+def difference(example: Counterexample) -> str:
+    return f", and the left minus the right is {example.difference}" if example.difference else ""
+
+
 def point(example: Counterexample, mark: str = "") -> str:
     values = [f"{mark}{name} = {value}{mark}" for name, value in example.values.items()]
     where = f"at {', '.join(values[:SHOWN_VALUES])}{', ...' * (len(values) > SHOWN_VALUES)}: " if values else ""
-    return f"{where}the left side is {example.left} and the right side {example.right}"
+    return f"{where}the left side is {example.left} and the right side {example.right}{difference(example)}"
 
 
 def headline(step: Step) -> str:
@@ -101,6 +105,7 @@ def referee_note(checked: Checked) -> str:
         assert step.counterexample
         values = ", ".join(code(f"{name} = {value}") for name, value in step.counterexample.values.items())
         sides = f"the left side is {step.counterexample.left} and the right side is {step.counterexample.right}"
+        sides += difference(step.counterexample)
         lines += [
             f"## {number}. {code(f'{step.file}:{step.line}')}",
             "",
