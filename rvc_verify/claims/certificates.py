@@ -45,8 +45,9 @@ def referring(certificate: Json, name: str, proved_elsewhere: Mapping[str, str])
 def use_steps(data: object) -> Iterator[tuple[str, Mapping[str, str]]]:
     """Each id that some steps use, at any depth, with the values as they are spelt."""
     match data:
-        case {"rule": "use", "id": str(key), "with": dict(values)}:
+        case {"rule": "use", "id": str(key), "with": dict(values), **rest}:
             yield key, values
+            yield from use_steps(rest.get("premises"))
         case dict():
             yield from use_steps(list(data.values()))
         case list() | tuple():

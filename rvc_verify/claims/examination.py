@@ -15,7 +15,8 @@ from rvc_verify.claims.derivations import derivation
 from rvc_verify.claims.fields import at
 from rvc_verify.claims.gathering import Point, explore, requested
 from rvc_verify.claims.model import Claim
-from rvc_verify.decide.api import Abbreviation, Lemma, check_witness, decide, unfinished
+from rvc_verify.claims.stored import stored_proof
+from rvc_verify.decide.api import Abbreviation, Lemma, check_stored, check_witness, decide, unfinished
 from rvc_verify.decide.result import Result
 from rvc_verify.errors import SearchFault
 from rvc_verify.evidence.records import Evidence
@@ -110,13 +111,21 @@ class Examiner:
         hints, lemmas, unusable = self.equipment(task)
         met, tests = as_met(task.claim), requested(task.claim)
         with at(task.claim.place), self.searching:
-            found = decide(met, hints=hints, lemmas=lemmas, timeout=self.timeout, digits=self.digits, advise=False)
+            found = self.restored(task, met, lemmas) or decide(
+                met, hints=hints, lemmas=lemmas, timeout=self.timeout, digits=self.digits, advise=False
+            )
         if found.verdict is Verdict.PROVED and not found.under:
             contradicted = any(test["violations"] for test in tests)
             return Outcome(self.renamed(task, replace(found, links=[])), tests, [], unusable, [], contradicted)
         words = why_unmet(task.claim, found)
         audit = Audit([Objection("definition", words, [task.name])])
         return Outcome(unfinished(task.claim.statement, words), tests, audit=audit, conclusive=True)
+
+    def restored(self, task: Task, statement: Statement, lemmas: Mapping[str, Lemma]) -> Result | None:
+        if (proof := stored_proof(task)) is None:
+            return None
+        found = check_stored(statement, proof, lemmas, self.timeout)
+        return found if found.verdict.stands else None
 
     def equipment(self, task: Task) -> tuple[list[str], dict[str, Lemma], list[str]]:
         """The hints that can be followed, the lemmas that they use, and the claims that do not stand."""
@@ -140,7 +149,7 @@ class Examiner:
                 raise CancelledError
             if claim.cite:
                 return self.test_citation(statement)
-            found = decide(
+            found = self.restored(task, statement, lemmas) or decide(
                 statement,
                 hints=hints,
                 lemmas=lemmas,

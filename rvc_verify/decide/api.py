@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from rvc_verify.decide.certify import Json
 from rvc_verify.decide.result import Result, standstill
 from rvc_verify.errors import InputError, SearchFault
 from rvc_verify.kernel.reader import head
@@ -16,7 +17,7 @@ from rvc_verify.prover.wording.vocabulary import Abbreviation
 from rvc_verify.verdict import Verdict
 from rvc_verify.workers import pool
 
-__all__ = ["Abbreviation", "Lemma", "check_witness", "citable", "decide", "library", "prove"]
+__all__ = ["Abbreviation", "Lemma", "check_stored", "check_witness", "citable", "decide", "library", "prove"]
 
 MAX_DIGITS, MAX_TIMEOUT = 100_000, 10**6
 
@@ -91,6 +92,11 @@ def decide(
 def check_witness(statement: Statement, witness: Mapping[str, str], *, timeout: float = 20, digits: int = 15) -> Result:
     """Refuted or undefined if the kernel accepts the point; unknown otherwise."""
     return submit("witness", statement, timeout, digits, dict(witness))
+
+
+def check_stored(statement: Statement, proof: Json, lemmas: Mapping[str, Lemma], timeout: float) -> Result:
+    """The kernel's verdict on a stored proof that uses these lemmas; unknown if it is rejected."""
+    return submit("restored", statement, timeout, 1, proof, dict(lemmas))
 
 
 def prove(

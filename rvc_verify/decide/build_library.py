@@ -3,7 +3,6 @@
 A lemma is proved again if it is named, or if its stored proof is missing, was made from other text, or is rejected.
 """
 
-import json
 import sys
 import time
 from collections.abc import Collection
@@ -17,7 +16,7 @@ from rvc_verify.kernel.certificate import SELF, Library
 from rvc_verify.prover.deepening import new_search
 from rvc_verify.prover.explain import written
 from rvc_verify.prover.lemmas.library import library
-from rvc_verify.prover.lemmas.shelf import Shelf, entries, files, stored
+from rvc_verify.prover.lemmas.shelf import Shelf, entries, files, save, stored
 from rvc_verify.prover.richer.script import Script
 from rvc_verify.prover.state import Exhausted, Stuck
 from rvc_verify.prover.steps import used_ids
@@ -57,12 +56,9 @@ def proved(name: str) -> Json:
     raise Rejected("; ".join(reasons) or "a term was not shown to be defined")
 
 
-def save(path: Path) -> None:
-    """One line for each lemma, so that a change to one shows as such."""
+def save_file(path: Path) -> None:
     proofs = stored(path)
-    names = [name for name, entry in entries().items() if entry.path == path and name in proofs]
-    lines = [f"{json.dumps(name)}:{json.dumps(proofs[name], separators=(',', ':'))}" for name in names]
-    path.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    save(path, {name: proofs[name] for name, entry in entries().items() if entry.path == path and name in proofs})
 
 
 def build(wanted: Collection[str]) -> bool:
@@ -76,7 +72,7 @@ def build(wanted: Collection[str]) -> bool:
                 stored(entry.path)[name] = proved(name)
                 shelved_lemma.cache_clear()
                 Library({}, infinity=True).add([*lemma_entries([name], {})])
-                save(entry.path)
+                save_file(entry.path)
                 print(f"{name}: proved in {time.process_time() - start:.1f} s", flush=True)
             except Rejected as error:
                 print(f"{name}: NOT PROVED: {error}", flush=True)

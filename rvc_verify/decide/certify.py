@@ -31,6 +31,11 @@ def proof_parts(steps: list[Step], induction: str | None, lemmas: Mapping[str, L
     return parts | {"local_vectors": vectors} if vectors else parts
 
 
+def interpretation_of(lemmas: Mapping[str, Lemma]) -> dict[str, str]:
+    """The examples that meet the definitions behind some lemmas."""
+    return dict(sorted(entry for lemma in lemmas.values() for entry in lemma.interpretation.items()))
+
+
 def is_readable(part: object) -> bool:
     """Whether every formula in a part of a certificate is within the parser's limit of length."""
     if isinstance(part, dict):

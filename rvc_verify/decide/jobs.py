@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from rvc_verify.decide.certify import Json, certificate, interpretation_of, lemma_entries
 from rvc_verify.decide.result import Result
 from rvc_verify.decide.schedule import Attempt, answers
-from rvc_verify.language import Statement
+from rvc_verify.kernel import Rejected, replay
+from rvc_verify.language import Statement, chain_text, text
 from rvc_verify.language.hints import parse_hint
 from rvc_verify.prover.lemmas.library import Lemma
 from rvc_verify.prover.wording.vocabulary import Abbreviation
+from rvc_verify.verdict import Verdict
 
 
 def search(
@@ -32,3 +36,19 @@ def search(
 def witness(statement: Statement, timeout: float, digits: int, point: Mapping[str, str]) -> Result:
     attempt = Attempt(statement, time.monotonic() + timeout, digits=digits)
     return attempt.at(point) or attempt.unknown(proving=False)
+
+
+def restored(statement: Statement, timeout: float, digits: int, proof: Json, lemmas: Mapping[str, Lemma]) -> Result:
+    """The kernel's verdict on a stored proof; unknown if it is rejected, or if one of its lemmas does not stand."""
+    claim, terms = chain_text(statement.show), interpretation_of(lemmas)
+    try:
+        parts = {"lemmas": lemma_entries(proof["uses"], lemmas), **proof["certificate"]}
+        found = certificate(statement, "proof", **parts) | ({"interpretation": terms} if terms else {})
+        judgement = replay(found)
+    except (Rejected, KeyError):
+        return Result(Verdict.UNKNOWN, claim)
+    whole = Result(judgement.verdict, claim, rests_on=judgement.rests_on, uses=judgement.uses, under=judgement.under)
+    own, *of_links = proof["words"]
+    pairs = zip(statement.show, of_links, strict=False)
+    links = [replace(whole, claim=text(link), proof=words) for link, words in pairs]
+    return replace(whole, proof=own, links=links, certificate=found)

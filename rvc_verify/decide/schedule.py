@@ -12,7 +12,7 @@ from math import inf
 from typing import Any
 
 from rvc_verify.decide import witnesses
-from rvc_verify.decide.certify import Json, certificate, is_readable, proof_parts
+from rvc_verify.decide.certify import Json, certificate, interpretation_of, is_readable, proof_parts
 from rvc_verify.decide.constants import Constants
 from rvc_verify.decide.result import Result
 from rvc_verify.decide.totals import bounds_partial_sums
@@ -110,7 +110,7 @@ class Attempt:
         """With the definitions of symbols met too, if that can be; else they count as citations."""
         now = time.monotonic()
         until = now + (self.deadline - now) / 3
-        terms = {key: term for lemma in self.lemmas.values() for key, term in lemma.interpretation.items()}
+        terms = interpretation_of(self.lemmas)
         if terms and (found := witnesses.interpreted_example(self.statement, terms, until)):
             return found
         passed = map(in_text, islice(self.refuter.passed(), 1)) if self.refuter else ()

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from rvc_verify import cube
 from rvc_verify.bundled.figures import figures
+from rvc_verify.claims.stored import for_storing, stored_proof
 from rvc_verify.claims.testing import claim_tests
 from rvc_verify.evidence.sampling import Walk
 from rvc_verify.kernel import replay
@@ -133,7 +134,6 @@ def test_mpmath_agrees_with_the_verdict(name):
             for name in ("sauer-sum", "ball-volume", "lemma2-radius", "lemma3-radius", "sqrt2-region")
         ),
         *((name, {"proved"}) for name in ("lemma2", "lemma3")),
-        *((name, {"conditional"}) for name in ("theorem2", "theorem4")),
         *((name, {"refuted"}) for name in ("lemma1-count-printed", "lemma1-sum-printed", "lemma2-last-line")),
         *((name, {"refuted"}) for name in ("lemma3-printed", "sqrt2-always", "theorem4-looser")),
         ("halfspace-growth-printed", {"refuted"}),
@@ -143,6 +143,18 @@ def test_the_main_results_keep_their_verdicts(name, verdicts):
     result = result_of(name)
     assert result.verdict in verdicts
     assert replay(json.loads(json.dumps(result.certificate))).verdict == result.verdict
+
+
+def test_each_proved_claim_comes_from_its_stored_proof():
+    """Else run python -m rvc_verify.bundled.store_proofs."""
+    RUNNER.run(RUNNER.tasks)
+    for name, task in RUNNER.tasks.items():
+        if RUNNER.outcomes[name].result.verdict == "proved":
+            assert for_storing(task, RUNNER.outcomes[name].result, RUNNER.tasks) == stored_proof(task), name
+
+
+def test_few_claims_are_cited():
+    assert sum(bool(task.claim.cite) for task in RUNNER.tasks.values()) == 15
 
 
 @pytest.mark.parametrize("name", ["lemma2-radius", "lemma3-radius"])

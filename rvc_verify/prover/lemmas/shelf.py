@@ -79,6 +79,12 @@ def stored(path: Path) -> dict[str, Any]:
     return json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
 
 
+def save(path: Path, proofs: Mapping[str, Any]) -> None:
+    """One line for each proof, so that a change to one shows as such."""
+    lines = [f"{json.dumps(name)}:{json.dumps(proof, separators=(',', ':'))}" for name, proof in proofs.items()]
+    path.with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
 @dataclass(frozen=True)
 class Shelf(Mapping[str, Statement]):
     """The statements by id: all of them, or those that precede one."""
