@@ -29,6 +29,8 @@ BY_NAME_ONLY = {
 }
 # A statement with an opaque atom under a log is passed over, but for these sharp estimates, which are tried last.
 IN_LOGS = ("binomial-stirling-lower", "binomial-stirling-upper")
+# At a whole argument it only doubles the work: the plain bounds and the value at 0 do as well.
+FOR_REALS = "factorial-gamma-bounds"
 
 
 class Use(IntEnum):
@@ -158,7 +160,8 @@ class Instance(NamedTuple):
 
 
 def instances(proof: Proof, atoms: list[Atom]) -> list[Instance]:
-    return [found for found in all_instances(tuple(atoms)) if found.name in proof.search.statements]
+    available = (found for found in all_instances(tuple(atoms)) if found.name in proof.search.statements)
+    return [found for found in available if not (found.name == FOR_REALS and proof.holds(found.point["a"], None))]
 
 
 @lru_cache(maxsize=2000)
