@@ -83,7 +83,7 @@ def main() -> int:
                     notes.append(f"    {outcome} {case.id}: {said}" + f": {case}" * (args.disguise is not None))
             decided, seconds = (
                 f"{tally['decided']}/{len(cases)}",
-                f"{statistics.median(times):>10.2f}{sum(times):>9.1f}",
+                f"{statistics.median(times):>10.3f}{sum(times):>9.1f}",
             )
             print(f"{path.stem:<14}{name:<12}{decided:>9}{tally['wrong']:>7}{seconds}", *notes, sep="\n", flush=True)
             wrong += tally["wrong"] * (name not in SOLVERS)
