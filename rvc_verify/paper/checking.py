@@ -15,6 +15,7 @@ from rvc_verify.workers import pool
 
 MAX_WORKERS = 4
 SECONDS = 60  # for one step. Its work is counted, so only a runaway calculation meets this
+CRASHED = "A fault in rvc_verify stopped this step"
 Progress = Callable[[int, int], None]
 
 
@@ -30,9 +31,7 @@ def examined(problem: Problem, known: Finding | None) -> tuple[Finding, bool]:
     except pool.Stopped as error:
         return Finding(Status.OPEN, pool.sentence(error)), not isinstance(error, pool.Died)
     except pool.Crashed as error:
-        return Finding(
-            Status.OPEN, f"A fault in rvc_verify stopped this step: {str(error).strip().splitlines()[-1]}"
-        ), False
+        return Finding(Status.OPEN, f"{CRASHED}: {str(error).strip().splitlines()[-1]}"), False
 
 
 def fill(step: Step, problem: Problem, found: Finding) -> None:
@@ -115,4 +114,5 @@ def check(
     drop_echoes(steps)
     kept = {key: job.result()[0] for key, job in jobs.items() if job.result()[1]}
     warnings = list(dict.fromkeys(warning for document in documents for warning in document.warnings))
+    warnings += [f"{step.file}:{step.line}: {step.reason}" for step, _ in steps if step.reason.startswith(CRASHED)]
     return Checked([document.name for document in documents], [step for step, _ in steps], warnings, cache.dumps(kept))

@@ -120,3 +120,14 @@ def test_the_page_in_a_browser(checked, tmp_path):
         browser.click("a[href='#open']")
         assert browser.value("scrollY") > 0
         assert browser.trouble == []
+
+
+def test_a_step_that_a_fault_of_ours_stopped_is_a_warning_and_not_just_open(tmp_path, monkeypatch, capsys):
+    def crash(*_, **__):
+        raise pool.Crashed("Traceback\nKeyError: 'n'")
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pool, "call", crash)
+    Path("one.tex").write_text(r"\[ 2(a + b) = 2a + b \]")
+    main(["check", "one.tex"])
+    assert "one.tex:1: warning: A fault in rvc_verify stopped this step: KeyError" in capsys.readouterr().out
