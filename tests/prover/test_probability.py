@@ -25,10 +25,11 @@ from rvc_verify.prover.state import Exhausted, Stuck
 SAMPLE = "n >= 1; independent(X[i] for i in 1..n)"
 UNIT = f"{SAMPLE}; 0 <= X[i] <= 1 for i in 1..n; E[X[i]] == mu for i in 1..n"
 S = "Sum(X[i], (i, 1, n))"
+ORTHOGONAL = "E[X[i]*X[j]] == 0 for i in 1..n for j in 1..n if i != j"
 
 
 def statement(claim, assumptions):
-    declared = {"random": ["X", "Y", "Z", "R", "G"], "integers": ["n", "N"], "vectors": ["G"], "functions": ["f"]}
+    declared = {"random": [*"XYZRGA"], "integers": ["n", "N", "A"], "vectors": ["G"], "functions": ["f"]}
     return Statement.parse(claim, [part for part in assumptions if part], **declared)
 
 
@@ -82,10 +83,31 @@ def test_a_strategy_has_its_example_proved(example):
             "n >= 1; N >= 1; abs(a[j, i]) <= 1 for j in 1..N for i in 1..n",
             "massart-bound",
         ),
+        ("E[X**2] <= 1", "E[exp(s*X)] <= exp(s**2/2) for all s", "subgaussian-second-moment"),
+        ("E[X]**p <= E[X**p]", "X >= 0; p >= 1", "mean-below-power"),
+        ("Var[f(X)] <= Var[X]", "abs(f(x) - f(y)) <= abs(x - y) for all x, y", "variance-below-any-centre"),
+        ("E[f(X)] == E[f(Y)]", "P[X <= t] == P[Y <= t] for all t", "expectation-law"),
+        ("E[1/p[A]] == n", "1 <= A <= n; p[i] > 0 for i in 1..n; P[A == i] == p[i] for i in 1..n", "mean-by-values"),
+        (f"E[{S}**2] == Sum(E[X[i]**2], (i, 1, n))", f"n >= 1; {ORTHOGONAL}", "second-moment-of-sum"),
+        ("P[Max(X[i], (i, 1, n)) > t] == 1 - Prod(P[X[i] <= t], (i, 1, n))", SAMPLE, "maximum-distribution"),
+        ("E[Max(X[i], (i, 1, n))] <= n**(1/4)", "n >= 1; E[X[i]**4] <= 1 for i in 1..n", "maximum-from-moments"),
+        ("P[X >= t] <= exp(t - 1)/t**t", "t > 1; E[exp(s*X)] <= exp(exp(s) - 1) for all s", "exponential-markov"),
     ],
 )
 def test_the_library_is_applied_unasked(claim, assumptions, lemma):
     assert lemma in lemmas_of_proof(statement(claim, assumptions.split("; ")))
+
+
+@pytest.mark.parametrize(
+    ("claim", "assumptions"),
+    [
+        ("2*P[Y*X > t] == P[X > t] + P[X < -t]", "Y**2 == 1; E[Y] == 0; independent(X, Y)"),
+        ("E[X*Y] == E[Y]*E[Z]", "E[X | Y, Z] == Z; independent(Y, Z)"),
+        ("Sum(E[Y[t]], (t, 1, n)) <= E[X[1]] - E[X[n + 1]]", "n >= 1; E[Y[t]] <= E[X[t]] - E[X[t + 1]] for t in 1..n"),
+    ],
+)
+def test_a_sign_a_condition_and_a_telescoping_sum_of_means_are_seen_through(claim, assumptions):
+    assert lemmas_of_proof(statement(claim, assumptions.split("; "))) is not None
 
 
 def test_a_martingale_keeps_its_mean():
@@ -100,6 +122,8 @@ def test_a_martingale_keeps_its_mean():
         ("E[X*Y] == E[X]*E[Y]", "independent(X, Z); independent(Y, Z)"),
         ("E[X*Y | Y] == X*Y", ""),
         ("E[X**2] <= E[X]**2", "0 <= X <= 1"),
+        ("E[X]**p <= E[X**p]", "X >= 0; p > 0"),
+        ("E[X*Y] == E[X]*E[Y]", "P[X <= t] == P[Y <= t] for all t"),
         (f"P[{S} >= n*mu + t] <= exp(-3*t**2/n)", f"{UNIT}; t > 0"),
     ],
 )

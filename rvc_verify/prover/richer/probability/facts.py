@@ -4,23 +4,27 @@ from collections.abc import Sequence
 from functools import partial
 
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs, gap
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs, evaluate, gap
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.rules.quantifiers import depends_on_outcome
 from rvc_verify.kernel.rules.totals import limits
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
-from rvc_verify.language import App, General
+from rvc_verify.language import App, General, Independent
+from rvc_verify.language.terms import is_infinite
 from rvc_verify.prover.algebra.polynomials import linear
 from rvc_verify.prover.richer import lemmas, rules
 from rvc_verify.prover.richer.instances import instantiate, links_at
 from rvc_verify.prover.richer.probability import domination
+from rvc_verify.prover.richer.probability.averages import average, equate
 from rvc_verify.prover.richer.probability.finite import finite, tower
-from rvc_verify.prover.richer.probability.linearity import at_hand, average, equate
+from rvc_verify.prover.richer.probability.independence import point_of
+from rvc_verify.prover.richer.probability.linearity import at_hand
 from rvc_verify.prover.richer.probability.moments import (
     Pair,
     body,
     combined,
     is_coin,
+    is_mean,
     mean,
     means,
     normal,
@@ -47,6 +51,9 @@ def enrich(proof: Proof, goal: Fact) -> None:
     for atom in goal[0].all_atoms():
         if (is_coin(atom) or atom.op == "pattern") and state.is_new(("sign", atom), atom.random):
             sign_facts(proof, atom)
+    for atom in goal[0].all_atoms() if proof.context.written else ():
+        if atom.op == "var" and not atom.random and not atom.sort.vector and proof.context.sign(atom.value) == ANY:
+            bound_of_sizes(proof, atom)
     if goal[0].random:
         about_outcome(proof, goal[0])
     if not (atoms := at_hand(proof, goal[0])):
@@ -64,6 +71,36 @@ def enrich(proof: Proof, goal: Fact) -> None:
         pairs = spanned(body(atom), earlier, given)
         if pairs is not None and state.is_new(("relation", atom, *pairs), atom.random):
             proof.attempt(partial(relate, atom=atom, pairs=pairs), 0)
+
+
+def bound_of_sizes(proof: Proof, name: Atom) -> None:
+    """A number that bounds a size at each index, as in abs(X[i]) <= c for i in 1..n, is not negative.
+
+    Example: E[Sum(X[i], (i, 1, n))]/n <= sqrt(c)**2 if n >= 1, abs(X[i]) <= c for i in 1..n
+    """
+
+    def at_first(inner: Proof, formula: General, values: Sequence[Value]) -> None:
+        instantiate(inner, formula, values)
+        inner.show(name.value, NONNEGATIVE)
+
+    def is_size(value: Value) -> bool:
+        inside = body(value) if value.atom and is_mean(value.atom) else value
+        return not value.closed and proof.context.at_another_outcome().holds(inside, NONNEGATIVE)
+
+    for formula in proof.context.general:
+        if isinstance(formula.body, Independent) or formula.body[0].op not in ("<=", "<"):
+            continue
+        starts = [clause.limits[0] for clause in formula.clauses if clause.limits and not is_infinite(clause.limits[0])]
+        values = [evaluate(start, {}) for start in starts]
+        if len(values) < len(formula.clauses) or not all(value.closed for value in values):
+            continue
+        small, large = (
+            evaluate(side, point_of(formula, values)) for side in (formula.body[0].left, formula.body[0].right)
+        )
+        if large == name.value and is_size(small) and richer(proof).is_new(("bound of sizes", formula)):
+            tactic = partial(at_first, formula=formula, values=values)
+            if proof.attempt(partial(Proof.lemma, value=large, signs=NONNEGATIVE, tactic=tactic, quiet=True), 0):
+                return proof.add(large, NONNEGATIVE)
 
 
 def about_outcome(proof: Proof, goal: Value) -> None:

@@ -179,7 +179,7 @@ def ways(proof: Proof, atom: Atom, trail: Trail) -> Iterator[Tactic]:
     for part in surface(monomial) if not monomial.vector else ():
         if part.op == "abs" and part.random and part not in monomial.atoms:
             yield partial(by_signs, atom=atom, absolute=part, trail=trail)
-    if monomial.atom and not monomial.vector:
+    if not monomial.vector:
         yield partial(by_comparison, atom=atom, trail=trail)
 
 
@@ -335,7 +335,7 @@ def by_comparison(proof: Proof, atom: Atom, trail: Trail) -> None:
             return domination.combination(inner, atom, near)
         domination.dominated(inner, atom, near, [(ONE, finite(inner, high - low, trail))])
 
-    for low, high in dominating(proof, only(body(atom))):
+    for low, high in dominating(proof, body(atom)):
         if proof.attempt(partial(between, low=low, high=high)):
             return
     raise Stuck

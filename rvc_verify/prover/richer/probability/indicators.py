@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from rvc_verify.kernel.functions import ANY, POSITIVE
+from rvc_verify.kernel.functions import ANY, POSITIVE, apply
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
-from rvc_verify.prover.algebra.polynomials import coordinates
-from rvc_verify.prover.richer import closing
-from rvc_verify.prover.richer.probability.moments import surface
-from rvc_verify.prover.richer.rewriting import normalised
+from rvc_verify.prover.algebra.polynomials import coordinates, linear
+from rvc_verify.prover.richer import closing, lemmas, totals
+from rvc_verify.prover.richer.probability.moments import summand, surface
+from rvc_verify.prover.richer.rewriting import normalised, solve
 from rvc_verify.prover.samples import Fact
 from rvc_verify.prover.state import Move, Proof
 
@@ -70,6 +70,36 @@ def in_goal(proof: Proof, goal: Fact) -> Iterator[Move]:
     """
     if steps(goal[0]):
         yield Move(0, partial(by_cases, goal=goal))
+
+
+def picked(total: Atom) -> Value | None:
+    """j, if the terms of a Sum have the factor indicator(index == j)."""
+    term = totals.body(total)
+    for atom in steps(term):
+        line = linear(atom.args[0], totals.INDEX.atoms[0])
+        if line and line[0] == ONE and (opposite := apply("step", -atom.args[0]).atom):
+            sides = ((atom, opposite), (opposite, atom))
+            if all(replace(replace(term, one, ONE), other, ZERO) == ZERO for one, other in sides):
+                return -line[1]
+    return None
+
+
+def single_term(proof: Proof, goal: Fact) -> Iterator[Move]:
+    """A Sum in which an indicator picks one term is that term.
+
+    Example: Sum(indicator(i == N)*a[i], (i, 1, n)) == a[N] if 1 <= N <= n
+    """
+
+    def run(inner: Proof, total: Atom, j: Value) -> None:
+        given: lemmas.Given = {"a[]": summand(total), "m": total.args[0], "n": total.args[1], "j": j}
+        lemmas.apply(inner, "sum-single-term", given)
+        solve(inner, total, totals.body(total, j))
+        inner.reduce_to(*goal)
+
+    for total in goal[0].all_atoms():
+        if total.op == "Sum" and not total.sort.vector and (j := picked(total)) is not None:
+            yield Move(0, partial(run, total=total, j=j))
+            return
 
 
 def in_hypotheses(proof: Proof, goal: Fact) -> Iterator[Move]:

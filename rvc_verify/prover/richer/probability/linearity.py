@@ -1,31 +1,23 @@
-"""What linearity, independence and the tower rule make of an expectation."""
+"""Expands an expectation into moments, by linearity and by the `identities`."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from math import prod
 
-from rvc_verify.kernel.binders import CONDITIONAL_MEAN
-from rvc_verify.kernel.functions import NONZERO, NULL, POSITIVE, Signs, body_at, evaluate, gap
+from rvc_verify.kernel.functions import NONZERO, NULL, POSITIVE, body_at, gap
 from rvc_verify.kernel.rules.dependence import conditions_of
-from rvc_verify.kernel.rules.quantifiers import depends_on_outcome
-from rvc_verify.kernel.rules.totals import limits
-from rvc_verify.kernel.spelling import term_of
+from rvc_verify.kernel.rules.totals import limits, rebound
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored
-from rvc_verify.language import General
-from rvc_verify.prover.algebra.polynomials import coordinates, linear, size
-from rvc_verify.prover.richer import closing, lemmas, rules, totals
-from rvc_verify.prover.richer.instances import saturate
+from rvc_verify.kernel.vectors import times
+from rvc_verify.prover.algebra.polynomials import coordinates, linear
+from rvc_verify.prover.richer import closing, totals
+from rvc_verify.prover.richer.probability import identities
+from rvc_verify.prover.richer.probability.averages import by_lemma, equate
 from rvc_verify.prover.richer.probability.binders import swap
-from rvc_verify.prover.richer.probability.finite import by_independence, finite, tower
-from rvc_verify.prover.richer.probability.independence import has_independent_terms, show_independent
-from rvc_verify.prover.richer.probability.indicators import at_most_one, by_cases, steps
+from rvc_verify.prover.richer.probability.finite import finite
+from rvc_verify.prover.richer.probability.identities import speaks_of_pairs, squared
 from rvc_verify.prover.richer.probability.moments import (
-    Pair,
     body,
     combined,
-    exponent_of,
-    factors_of,
-    is_fixed,
     is_mean,
     linked,
     mean,
@@ -33,18 +25,14 @@ from rvc_verify.prover.richer.probability.moments import (
     moment,
     normal,
     only,
-    parts,
-    pointwise_value,
     rootless,
     simplest_first,
     spanned,
     summand,
-    term_within,
     with_atom,
 )
 from rvc_verify.prover.richer.probability.places import (
     at_index,
-    at_outcome,
     recall_hypotheses,
     sign_of,
 )
@@ -56,29 +44,6 @@ from rvc_verify.prover.state import Move, Proof, Stuck
 
 MAX_EXPANSIONS = 30  # of one value
 MAX_MOMENTS = 24  # of one expectation
-
-
-def average(proof: Proof, pairs: Sequence[Pair], signs: Signs) -> None:
-    """Quietly give a combination of expectations a sign that it has at each outcome."""
-    total = gap(combined(pairs), ZERO)
-    proof.admit(*(part for pair in pairs for part in pair))
-
-    def inside(inner: Proof, _: Value) -> None:
-        inner.admit(*(c for c, _ in pairs), terms := gap(pointwise_value(pairs), ZERO))
-        if len(steps(terms)) == 1 and not inner.holds(terms, signs):
-            at_most_one(inner, terms)
-        if steps(terms):
-            inner.lemma(terms, signs, partial(by_cases, goal=(terms, signs)), quiet=True)
-        inner.show(terms, signs)
-
-    if not proof.holds(total, signs):
-        rules.termwise(proof, pairs, inside)
-    proof.context.require(total, signs)
-
-
-def equate(proof: Proof, atom: Atom, pairs: Sequence[Pair]) -> Value:
-    average(proof, [(ONE, atom.value), *((-c, total) for c, total in pairs)], NULL)
-    return combined(pairs)
 
 
 def at_hand(proof: Proof, goal: Value) -> list[Atom]:
@@ -97,7 +62,7 @@ def expansion(proof: Proof, atom: Atom) -> Value:
     """An equal value in simpler expectations, or the atom itself."""
     found: list[Value] = []
     if richer(proof).is_new(("expansion", atom), atom.random):
-        for way in (by_linearity, by_equation, by_swap, by_tower, by_product, by_variance, by_product_of_terms):
+        for way in WAYS:
             if proof.attempt(lambda inner: found.append(way(inner, atom))):  # noqa: B023
                 richer(proof).done -= {(atom.random, ("expansion", atom))}
                 return found[-1]
@@ -115,30 +80,6 @@ def by_linearity(proof: Proof, atom: Atom) -> Value:
     if len(terms) > 1:
         proof.say("By linearity, {}.", (atom.value, "==", new))
     return new
-
-
-def by_equation(proof: Proof, atom: Atom) -> Value:
-    """An equation that holds almost surely takes out a multiple of its highest monomial."""
-    formulas = [General((link,)) for link in proof.context.sure] + list(
-        filter(depends_on_outcome, proof.context.general)
-    )
-    if not any(link.op == "==" for formula in formulas for link in formula.body):  # type: ignore[union-attr]
-        raise Stuck
-    value, outcome = body(atom), at_outcome(proof)
-    saturate(outcome, value)
-    for equation, signs in outcome.hypotheses:
-        if (
-            signs == NULL
-            and equation.random
-            and not any(is_mean(part) and part.random for part in equation.all_atoms())
-        ):
-            terms = parts(equation)
-            highest = max(terms, key=lambda monomial: (size(monomial), monomial.key))
-            if terms[highest].rational is not None and value.den.is_one() and (value / highest).den.is_one():
-                lower = value - value / highest * equation / terms[highest]
-                pairs = [(ONE, finite(proof, lower, given=conditions_of(atom)))] if lower.random else [(lower, ONE)]
-                return equate(proof, atom, pairs)
-    raise Stuck
 
 
 def by_swap(proof: Proof, atom: Atom) -> Value:
@@ -162,86 +103,36 @@ def mentions_means(value: Value) -> bool:
     return any(is_mean(part) for atom in sums for part in body_at(atom, atom.args[0]).all_atoms())
 
 
-def by_tower(proof: Proof, atom: Atom) -> Value:
-    nested, given = only(body(atom)), conditions_of(atom)
-    if nested.op != CONDITIONAL_MEAN or not all(is_fixed(condition, conditions_of(nested)) for condition in given):
+def by_pairs(proof: Proof, atom: Atom) -> Value:
+    """The second moment of a Sum, any two of whose terms have the same mixed moment."""
+    total = squared(atom)
+    binder = only(total)
+    if binder.op != "Sum" or binder.args[0] != ONE or not speaks_of_pairs(proof):
         raise Stuck
-    plain = finite(proof, body(nested), given=given)
-    tower(proof, atom, plain)
-    proof.say("By the tower rule, {}.", (atom.value, "==", plain))
-    return plain
-
-
-def by_product(proof: Proof, atom: Atom) -> Value:
-    if given := conditions_of(atom):
-        show_independent(proof, [body(atom), given[0]])
-        own, new = conclusion(proof, "conditioning-on-independent", {"X": term_within(atom), "Y": given[0]})
-        proof.context.require(gap(own, atom.value), NULL)
-        return new
-    new = by_independence(proof, atom, ())
-    proof.say("By independence, {}.", (atom.value, "==", new))
-    return new
-
-
-def independent_sum(proof: Proof, value: Value, kind: str = "Sum") -> Atom:
-    binder = only(value)
-    if binder.op != kind or binder.args[0] != ONE or not has_independent_terms(proof, binder):
+    first, i = at_index(proof, binder)
+    both, j = at_index(first, only(rebound(binder, "Sum", i + 1, binder.args[1])))
+    mixed = evaluated(both, mean(times(body_at(binder, i), body_at(binder, j))))
+    if mixed.names & (i.names | j.names):
         raise Stuck
-    return binder
+    name = "second-moment-of-vector-sum" if total.vector else "second-moment-of-sum"
+    return by_lemma(proof, atom, name, {"X[]": summand(binder), "n": binder.args[1], "c": mixed})
 
 
-def by_variance(proof: Proof, atom: Atom) -> Value:
-    """The second moment of an independent Sum."""
-    match factors_of(body(atom)):
-        case [(total, 2)]:
-            name = "variance-of-sum"
-        case [(Value(atom=Atom(op="dot", args=(total, other))), 1)] if total == other:
-            name = "variance-of-vector-sum"
-        case _:
-            raise Stuck
-    if conditions_of(atom):
-        raise Stuck
-    binder = independent_sum(proof, total)
-    variance, spread = conclusion(proof, name, {"X[]": summand(binder), "n": binder.args[1]})
-    unit = (variance - spread).monic[1]
-    proof.hypotheses = tuple(fact for fact in proof.hypotheses if fact[0].monic[1] != unit)  # or it is expanded in turn
-    pairs = spanned(body(atom), (only(finite(proof, total)), only(variance)))
-    if pairs is None:
-        raise Stuck
-    middle = equate(proof, atom, pairs)
-    new = proof.rewrite(middle, only(variance), spread)
-    chain(proof, atom.value, middle, new)
-    return new
-
-
-def by_product_of_terms(proof: Proof, atom: Atom) -> Value:
-    if conditions_of(atom):
-        raise Stuck
-    if (found := exponent_of(atom)) and len(terms := parts(found[1])) == 1:
-        ((total, rate),) = terms.items()
-        binder, name, more = independent_sum(proof, total), "generating-function-of-sum", {"s": rate}
-        if not any(part.op == "Prod" for part in proof.context.defined):  # a bound will serve better
-            raise Stuck
-    else:
-        binder, name, more = independent_sum(proof, body(atom), "Prod"), "mean-of-product", {}
-    own, new = conclusion(proof, name, {"X[]": summand(binder), "n": binder.args[1], **more})
-    chain(proof, atom.value, equate(proof, atom, [(ONE, own)]), new)
-    return new
-
-
-def conclusion(proof: Proof, name: str, given: lemmas.Given) -> tuple[Value, Value]:
-    """Apply a lemma of the library, and give the two sides of its conclusion."""
-    lemmas.apply(proof, name, given)
-    return sides_of(proof, name, given)
-
-
-def sides_of(proof: Proof, name: str, given: lemmas.Given) -> tuple[Value, Value]:
-    if name not in proof.search.statements:
-        raise Stuck
-    statement = proof.search.statements[name]
-    terms = {key: term_of(part) if isinstance(part, Value) else part for key, part in given.items()}
-    link = statement.show[0].substitute(terms)
-    return evaluate(link.left, {}), evaluate(link.right, {})
+WAYS = (
+    by_linearity,
+    identities.by_equation,
+    by_swap,
+    identities.by_tower,
+    identities.by_product,
+    identities.by_condition,
+    identities.by_variance,
+    by_pairs,
+    identities.by_product_of_terms,
+    identities.by_maximum,
+    identities.by_two_values,
+    identities.by_law,
+    identities.by_values,
+)
 
 
 def expanded(proof: Proof, value: Value) -> Value:
@@ -268,6 +159,24 @@ def expand_hypotheses(proof: Proof, atoms: Sequence[Atom]) -> None:
             proof.add(new, fact[1])
 
 
+def with_known_means(proof: Proof, value: Value) -> Value:
+    """An equal value, with numbers for the expectations that an equation settles."""
+    current = value
+    for fact, signs in proof.hypotheses:
+        atom = fact.atoms[0]
+        if (
+            signs == NULL
+            and len(fact.atoms) == 1
+            and is_mean(atom)
+            and atom in current.atoms
+            and (line := linear(fact, atom))
+        ):
+            new = proof.rewrite(current, atom, -line[1] / line[0])
+            chain(proof, value, current, new)
+            current = new
+    return current
+
+
 def expand(proof: Proof, goal: Fact) -> Iterator[Move]:
     """Write the goal and the hypotheses in moments, with independent factors parted and sums swapped.
 
@@ -282,7 +191,9 @@ def expand(proof: Proof, goal: Fact) -> Iterator[Move]:
             expand_hypotheses(inner, at_hand(inner, new) + atoms)
             if new == goal[0] and inner.hypotheses == before:
                 raise Stuck
-            inner.reduce_to(new, goal[1])
+            plainer = with_known_means(inner, new)
+            inner.reduce_to(plainer, goal[1])
+            inner.transfer(plainer, new)
         inner.transfer(new, goal[0])
 
     atoms = at_hand(proof, goal[0])
@@ -299,6 +210,7 @@ def evaluated(inner: Proof, value: Value, side: int = 0, expanding: bool = True)
     recall_hypotheses(inner, *(atom.value for atom in means(value)))
     if expanding:
         value = expanded(inner, value)
+        recall_hypotheses(inner, *(atom.value for atom in means(value)))
         expand_hypotheses(inner, at_hand(inner, value))
     value = normalised(inner, value)
     for atom in reversed(simplest_first(means(value))):

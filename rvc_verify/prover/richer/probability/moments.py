@@ -185,6 +185,32 @@ def exponent_of(atom: Atom) -> tuple[Value, Value] | None:
     return None
 
 
+def exponents(value: Value) -> dict[Value, Value]:
+    """The size of a value as a product of powers of random bases. Indicators, which any power leaves alone, and
+    fixed factors are left out."""
+    found: dict[Value, Value] = {}
+    for factor, k in factors_of(value):
+        match factor.atom:
+            case Atom(op="**", args=(base, power)) if not power.random:
+                own = {inner: c * power for inner, c in exponents(base).items()}
+            case Atom(op="sqrt" | "abs" as op, args=(base,)):
+                own = {inner: c / (2 if op == "sqrt" else 1) for inner, c in exponents(base).items()}
+            case Atom(op="exp", args=(exponent,)):
+                own = {exp(unit): c for unit, c in parts(exponent).items() if unit != ONE}
+            case _:
+                is_event = all(atom.op == "step" for atom in factor.atoms)
+                own = {factor.monic[1]: ONE} if factor.random and not is_event else {}
+        found = subtract(found, own, -ONE * k)
+    return found
+
+
+def share_between(one: dict[Value, Value], other: dict[Value, Value], middle: dict[Value, Value]) -> Value | None:
+    """a, if the middle exponents are a times the first plus 1 - a times the others."""
+    whole, part = subtract(one, other, ONE), subtract(middle, other, ONE)
+    shares = {part.get(base, ZERO) / c for base, c in whole.items()}
+    return shares.pop() if len(shares) == 1 and part.keys() <= whole.keys() else None
+
+
 def fixed_vectors(value: Value, given: Given) -> Iterator[Value]:
     for atom in value.atoms:
         if atom.op == "dot" and not is_fixed(atom.value, given):

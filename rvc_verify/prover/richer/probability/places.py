@@ -171,6 +171,20 @@ def recall_hypotheses(proof: Proof, *targets: Value, rate: Value | None = None) 
             proof.attempt(partial(fair, coin=atom))
 
 
+def same_laws(proof: Proof, source: Atom) -> Iterator[Value]:
+    """Each Y for which a hypothesis reads P[source <= t] == P[Y <= t] for all t."""
+    for formula in proof.context.general:
+        chances = patterns(formula)
+        if isinstance(formula.body, Independent) or formula.body[0].op != "==" or len(chances) != 2:
+            continue
+        is_of_events = all(atom.op == "step" for chance in chances for atom in body(chance).atoms)
+        own, other = (by_key(sources(chance.value)) for chance in chances)
+        if is_of_events and len(own) == len(other) == 1 and (point := match(own[0], source, {})) is not None:
+            image = filled(other[0].value, point)
+            if image != source.value and not unknowns(image):
+                yield image
+
+
 def sign_facts(proof: Proof, atom: Atom) -> None:
     """A coin and an entry of a pattern are 1 or -1."""
     if is_coin(atom):

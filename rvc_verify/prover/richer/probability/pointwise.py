@@ -13,10 +13,11 @@ from rvc_verify.kernel.vectors import times
 from rvc_verify.language import App, Comparison, Term, number
 from rvc_verify.prover.algebra.polynomials import by_key, coefficients, coordinates, linear, size
 from rvc_verify.prover.richer import rules, totals
+from rvc_verify.prover.richer.probability.averages import equate
 from rvc_verify.prover.richer.probability.binders import summed, swap
 from rvc_verify.prover.richer.probability.finite import finite, tower
 from rvc_verify.prover.richer.probability.independence import families
-from rvc_verify.prover.richer.probability.linearity import at_hand, equate
+from rvc_verify.prover.richer.probability.linearity import at_hand
 from rvc_verify.prover.richer.probability.moments import (
     Given,
     Pair,
@@ -263,7 +264,7 @@ def conditioning(proof: Proof, goal: Fact) -> Iterator[Move]:
 
 
 def gathering(proof: Proof, goal: Fact) -> Iterator[Move]:
-    """A Sum of expectations that is compared with one expectation becomes the expectation of a Sum.
+    """A Sum of expectations becomes the expectation of a Sum, first of all if it is compared with another such.
 
     Example: E[Max(X[i]**2, (i, 1, n))] <= Sum(E[X[i]**2], (i, 1, n)) if n >= 1
     """
@@ -287,5 +288,5 @@ def gathering(proof: Proof, goal: Fact) -> Iterator[Move]:
 
     sums = sums_of_means(goal[0])
     has_binder = any(source.op in FINITE for atom in means(goal[0]) for source in sources(atom.value))
-    if sums and has_binder and not goal[0].random and goal[1] != NONZERO and opened(goal[0], ()):
-        yield Move(0, run)
+    if sums and not goal[0].random and goal[1] != NONZERO:
+        yield Move(0 if has_binder and opened(goal[0], ()) else 1, run)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, apply
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored
-from rvc_verify.prover.algebra.polynomials import linear, roots
+from rvc_verify.prover.algebra.polynomials import roots
 from rvc_verify.prover.richer.instances import saturate
 from rvc_verify.prover.richer.probability.moments import (
     body,
@@ -177,12 +177,28 @@ def of_atom(inner: Proof, atom: Atom) -> Range:
     return UNBOUNDED
 
 
-def dominating(proof: Proof, atom: Atom) -> Iterator[tuple[Value, Value]]:
-    """Pairs of values, perhaps random, between which the facts put an atom. They are equal for an equation."""
+def two_values(proof: Proof, source: Atom) -> tuple[Value, Value] | None:
+    """The roots of a quadratic equation that a random variable meets."""
+    if is_coin(source):
+        return -ONE, ONE
+    if source.op not in ("var", "family") or source.sort.vector:
+        return None
+    low, high = range_of(proof, source.value)
+    if low is None or high is None or not (high - low).rational:
+        return None
     inner = at_outcome(proof)
-    inner.attempt(lambda proof: saturate(proof, atom.value))
+    inner.attempt(lambda proof: saturate(proof, source.value))
+    return (low, high) if inner.holds((source.value - low) * (source.value - high), NULL) else None
+
+
+def dominating(proof: Proof, monomial: Value) -> Iterator[tuple[Value, Value]]:
+    """Pairs of values, perhaps random, between which the facts put a monomial. They are equal for an equation."""
+    inner = at_outcome(proof)
+    inner.attempt(lambda proof: saturate(proof, monomial))
     found: dict[int, list[Value]] = {1: [], -1: []}
     for margin in margins(inner):
-        if (line := linear(margin, atom)) and line[0].rational is not None:
-            found[1 if line[0].rational > 0 else -1].append(-line[1] / line[0])
+        if (c := parts(margin).get(monomial, ZERO)).rational:
+            found[1 if c.rational > 0 else -1].append(monomial - margin / c)
+    if inner.holds(monomial, NONNEGATIVE):
+        found[1].append(ZERO)
     yield from ((low, high) for low in found[1] for high in found[-1] if low.random or high.random)

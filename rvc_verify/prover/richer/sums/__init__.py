@@ -24,6 +24,7 @@ STRATEGIES: list[tuple[int, Strategy]] = [
     (0, AboutSums(termwise.by_terms, follows_guess=True)),
     (0, AboutSums(termwise.by_hypothesis, follows_guess=True)),
     (0, AboutSums(summing.by_exchange)),
+    (1, summing.by_average),
     (1, AboutSums(tangents.by_tangent)),
     (1, signs.by_weights),
     (1, signs.by_one_term),

@@ -143,7 +143,7 @@ def reindexings(one: Atom, other: Atom) -> Iterator[tuple[Value, Value]]:
             [
                 arg
                 for atom in body(each).all_atoms()
-                if atom.op == "family"
+                if atom.op in ("family", *MEANS)
                 for arg in atom.args
                 if INDEX.names <= arg.names
             ]

@@ -127,6 +127,30 @@ def by_summing(proof: Proof, goal: Fact) -> Iterator[Move]:
             yield Move(1, run)
 
 
+def by_average(proof: Proof, goal: Fact) -> Iterator[Move]:
+    """A Min is at most the average of its terms, which a sum of the hypotheses may bound; and likewise for a Max.
+
+    Example: Min(b[t], (t, 1, T)) <= a[1]/T if T >= 1, a[T + 1] >= 0, b[t] <= a[t] - a[t + 1] for t in 1..T
+    """
+
+    def run(inner: Proof, largest: Atom, total: Atom) -> None:
+        richer(inner).is_new("summed")
+        count, top = binder("Sum", ONE, limits(largest)), inner.solved.get(largest, largest.value)
+        pairs = [[-c, like(total, product)] for product, c in parted(body(largest), total).items()]
+        inner.say("The extreme term is compared with the average.")
+        totals.compare(inner, [[top, count], *pairs], NONNEGATIVE)
+        for formula, fact, ranges in summable(inner, [total]):
+            any(inner.attempt(partial(sum_up, formula=formula, fact=fact, ends=ends), 0) for ends in ranges)
+        inner.reduce_to(*goal)
+
+    attained = [atom for atom, top in proof.solved.items() if (top.names - atom.names) & goal[0].names]
+    for largest in (*goal[0].atoms, *attained) if (False, "summed") not in richer(proof).done else ():
+        if largest.op == "Max":
+            with suppress(Rejected):
+                if (total := binder("Sum", body(largest), limits(largest)).atom) and any(summable(proof, [total])):
+                    yield Move(0, partial(run, largest=largest, total=total))
+
+
 def extreme_terms(proof: Proof, atom: Atom) -> Iterator[Value]:
     """A sum's body, with its only entry replaced by a bound that holds at every index."""
     inside = [part for part in body(atom).all_atoms() if part.op == "family" and INDEX.names <= part.names]

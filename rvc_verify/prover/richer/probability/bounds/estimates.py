@@ -11,11 +11,11 @@ from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
 from rvc_verify.kernel.vectors import times
 from rvc_verify.language import App, Term, number
 from rvc_verify.prover.algebra.polynomials import by_key, coordinates, linear
-from rvc_verify.prover.richer import closing
+from rvc_verify.prover.richer import closing, totals
 from rvc_verify.prover.richer.instances import saturate
-from rvc_verify.prover.richer.probability.binders import summed
+from rvc_verify.prover.richer.probability.averages import average, conclusion
 from rvc_verify.prover.richer.probability.finite import finite
-from rvc_verify.prover.richer.probability.linearity import at_hand, average, conclusion
+from rvc_verify.prover.richer.probability.linearity import at_hand, evaluated
 from rvc_verify.prover.richer.probability.moments import (
     body,
     combined,
@@ -30,12 +30,11 @@ from rvc_verify.prover.richer.probability.moments import (
     rootless,
     sources,
     spanned,
-    surface,
     term_within,
     with_atom,
 )
-from rvc_verify.prover.richer.probability.places import at_outcome, persist, sign_of
-from rvc_verify.prover.richer.probability.pointwise import hold_pointwise
+from rvc_verify.prover.richer.probability.places import at_index, at_outcome, persist, sign_of
+from rvc_verify.prover.richer.probability.pointwise import hold_pointwise, sums_of_means
 from rvc_verify.prover.richer.probability.ranges import range_of
 from rvc_verify.prover.richer.rewriting import normalised
 from rvc_verify.prover.richer.state import richer
@@ -73,11 +72,8 @@ def put_bound(proof: Proof, goal: Fact, atom: Atom, bound: Value, side: int) -> 
     proof.show(line[0] * -side, NONNEGATIVE)
     new = with_atom(value, atom, bound)
     proof.hypotheses = tuple(fact for fact in proof.hypotheses if fact[0].monic[1] != margin.monic[1])
-    if not (
-        bound.atom
-        and bound.atom.op == "sqrt"
-        and proof.attempt(partial(by_squaring, goal=(new, signs), root=bound.atom))
-    ):
+    undo = {"sqrt": by_squaring, "exp": by_exponents}.get(bound.atom.op if bound.atom else "")
+    if not (undo and proof.attempt(lambda inner: undo(inner, (new, signs), only(bound)))):
         proof.reduce_to(new, signs)
     proof.arith([new], [line[0] * -side, margin])
 
@@ -87,6 +83,18 @@ def by_squaring(proof: Proof, goal: Fact, root: Atom) -> None:
     if (line := linear(goal[0], root)) is None or not proof.holds(line[0], NONZERO):
         raise Stuck
     margin = rootless((line[1] / line[0]) ** 2) - root.args[0]
+    proof.reduce_to(margin, goal[1])
+    proof.add(margin, goal[1])
+    proof.show(*goal)
+
+
+def by_exponents(proof: Proof, goal: Fact, power: Atom) -> None:
+    """So that a Sum in the exponent stands alone."""
+    line = linear(goal[0], power)
+    other = (-line[1] / line[0]).atom if line else None
+    if other is None or other.op != "exp" or all(atom.op != "Sum" for atom in power.args[0].atoms):
+        raise Stuck
+    margin = other.args[0] - power.args[0]
     proof.reduce_to(margin, goal[1])
     proof.add(margin, goal[1])
     proof.show(*goal)
@@ -148,6 +156,14 @@ def below_line(proof: Proof, atom: Atom, side: int, pairs: list[tuple[Value, Val
     return bound
 
 
+def varying_term(atom: Atom) -> Term | None:
+    """X, if an expectation is Var[X]."""
+    match term_within(atom):
+        case App("**", (App("-", (inner, centre)), two)) if two == number(2) and mean_of(inner) == evaluate(centre, {}):
+            return inner
+    return None
+
+
 def jensen(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
     """Jensen's inequality, by the tangent at the mean.
 
@@ -185,7 +201,7 @@ def jensen(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
             yield partial(by_lemma, name="jensen-norm-squared", inner=u)
         case Atom(op="family", args=args) if len([arg for arg in args if arg.random]) == 1:
             yield partial(by_hypothesis, atom=atom, call=single, side=side)
-    for function, inner in functions_of(atom):
+    for function, inner in functions_of(atom) if varying_term(atom) is None else ():  # a variance's tangent is 0
         if bends(proof, function, inner) in (0, -side):
             yield partial(tangent, function=function, inner=inner)
 
@@ -245,6 +261,7 @@ def by_facts(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
     outcome.attempt(lambda inner: saturate(inner, value, *(v for v, _ in proof.hypotheses), *calls(proof)), 1)
     if (simpler := normalised(outcome, value)) != value and simpler.random:
         yield partial(above_body, atom=atom, side=side, other=simpler)
+    yield from (partial(above_body, atom=atom, side=side, other=other) for other in below_fact(outcome, value, side))
     for leaf in (part for part in value.atoms if part.random and part.op in ("var", "family")):
         slope = linear(value, leaf)
         for fact, signs in outcome.hypotheses:
@@ -255,6 +272,16 @@ def by_facts(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
                 yield partial(above_body, atom=atom, side=side, other=with_atom(value, leaf, -line[1] / line[0]))
 
 
+def below_fact(outcome: Proof, value: Value, side: int) -> Iterator[Value]:
+    """Bounds on a squared norm, from the facts that compare it or its root with something else that is random."""
+    for fact, signs in outcome.hypotheses if side == ABOVE and any(part.op == "dot" for part in value.atoms) else ():
+        for root in (part for part in fact.atoms if part.op == "sqrt" and part.args[0] == value):
+            if (line := linear(fact, root)) and (line[0].rational or 0) < 0 and line[1].random:
+                yield rootless((line[1] / line[0]) ** 2)
+        if signs == NONNEGATIVE and (other := fact + value).random and sources(value) - sources(other):
+            yield other
+
+
 def calls(proof: Proof) -> list[Value]:
     """The values of functions that the proof has met, which are the likely places for a hypothesis."""
     return [
@@ -262,27 +289,28 @@ def calls(proof: Proof) -> list[Value]:
     ]
 
 
-def of_maximum(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
-    """A function of a Max is at most the Sum over its terms, and a Max at most the root of its second moment.
+def term_by_term(proof: Proof, goal: Fact) -> Iterator[Move]:
+    """Put in a Sum of expectations the bound that the hypotheses give each term.
 
-    Example: E[Max(abs(X[i]), (i, 1, n))] <= sqrt(n) if n >= 1, E[X[i]**2] <= 1 for i in 1..n
+    Example: Sum(P[X[k] > 0], (k, 1, n)) <= 1 if n >= 1, P[X[k] > 0] <= 1/2**k for k in 1..n
     """
 
-    def by_sum(proof: Proof, binder: Atom) -> Value:
-        return above_body(proof, atom, side, summed(binder, lambda k: replace(value, binder, body_at(binder, k))))
+    def run(inner: Proof, total: Atom, side: int) -> None:
+        place, index = at_index(inner, total)
+        each = evaluated(place, body_at(total, index), side)
+        if means(each) or not index.names <= each.names:  # the strategies for sums see to those
+            raise Stuck
+        bound = totals.like(total, each, index)
+        totals.compare(inner, [[ONE * side, bound], [-ONE * side, total.value]], NONNEGATIVE)
+        put_bound(inner, goal, total, bound, side)
 
-    def by_square(proof: Proof) -> Value:
-        return conclusion(proof, "mean-below-root", {"X": term_within(atom)})[1]
-
-    value = body(atom)
-    for binder in [part for part in surface(value) if part.op == "Max" and part.random][: side == ABOVE]:
-        if value == binder.value:
-            yield by_square
-        yield partial(by_sum, binder=binder)
+    for total in sums_of_means(goal[0]) if goal[1] not in (NULL, NONZERO) else ():
+        yield from (Move(0, partial(run, total=total, side=side)) for side in sides(proof, goal[0], total))
 
 
 def variances(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
-    """A variance is at most the second moment, and at most a quarter of the squared range.
+    """A variance is at most a quarter of the squared range, and at most the second moment about any point: 0, or for
+    a function of one variable its value at the mean.
 
     Example: Var[X] <= 1/4 if 0 <= X <= 1
     """
@@ -290,14 +318,20 @@ def variances(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
     def by_lemma(proof: Proof, name: str, given: dict) -> Value:
         return conclusion(proof, name, given)[1]
 
-    match term_within(atom):
-        case App("**", (App("-", (inner, centre)), two)) if two == number(2) and side == ABOVE and not atom.random:
-            if mean_of(inner) == evaluate(centre, {}):
-                low, high = range_of(proof, evaluate(inner, {}))
-                if low and high and not means(low, high):
-                    yield partial(by_lemma, name="popoviciu", given={"X": inner, "a": low, "b": high})
-                if all(part.op != "Sum" for part in sources(atom.value)):
-                    yield partial(by_lemma, name="variance-below-second-moment", given={"X": inner})
+    def about_mean(proof: Proof, inner: Term, source: Atom) -> Value:
+        centre = replace(evaluate(inner, {}), source, finite(proof, source.value))
+        return by_lemma(proof, "variance-below-any-centre", {"X": inner, "c": centre})
+
+    if side != ABOVE or atom.random or (inner := varying_term(atom)) is None:
+        return
+    value = evaluate(inner, {})
+    low, high = range_of(proof, value)
+    if low and high and not means(low, high):
+        yield partial(by_lemma, name="popoviciu", given={"X": inner, "a": low, "b": high})
+    if value.atom and len(arguments := sources(value) - {value.atom}) == 1:
+        yield partial(about_mean, inner=inner, source=next(iter(arguments)))
+    if all(part.op != "Sum" for part in sources(atom.value)):
+        yield partial(by_lemma, name="variance-below-second-moment", given={"X": inner})
 
 
 def cauchy_schwarz(proof: Proof, goal: Fact) -> Iterator[Move]:

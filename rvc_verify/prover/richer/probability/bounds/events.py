@@ -3,32 +3,37 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import islice, product
 
 from rvc_verify.kernel.binders import MEAN
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, POSITIVE, evaluate
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, apply, evaluate
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import compose
-from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
+from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored
 from rvc_verify.language import App, Binder, Term, map_children, subterms
 from rvc_verify.prover.algebra.polynomials import linear
-from rvc_verify.prover.richer.probability.bounds.estimates import put_bound
-from rvc_verify.prover.richer.probability.independence import families
-from rvc_verify.prover.richer.probability.linearity import average
+from rvc_verify.prover.richer import rules
+from rvc_verify.prover.richer.probability.averages import average, equate
+from rvc_verify.prover.richer.probability.bounds.estimates import ABOVE, Estimate, put_bound
+from rvc_verify.prover.richer.probability.finite import finite
+from rvc_verify.prover.richer.probability.independence import families, show_independent
+from rvc_verify.prover.richer.probability.linearity import tasks
 from rvc_verify.prover.richer.probability.moments import (
     body,
     fixed_part,
+    mean,
     mean_of,
     means,
     only,
     parts,
     sources,
+    square_root,
     term_within,
 )
-from rvc_verify.prover.richer.probability.places import persist, sign_of
+from rvc_verify.prover.richer.probability.places import enter, persist, sign_of
 from rvc_verify.prover.richer.rewriting import solve
 from rvc_verify.prover.samples import Fact
-from rvc_verify.prover.state import Move, Proof
+from rvc_verify.prover.state import WEAK, Move, Proof
 
 MAX_STEPS = 4  # of an event whose truth table is made
 FEW_TERMS = 6  # a Sum of more is better not written out
@@ -107,7 +112,10 @@ def finish(proof: Proof, goal: Fact, atom: Atom, side: int, way: Way) -> None:
 
 
 def halves(proof: Proof, event: Event) -> list[Event]:
-    """The two sides of abs(u) >= t."""
+    """The two sides of abs(u) >= t, or of u**2 >= t."""
+    if (root := square_root(event.value)) and root.atom and root.atom.op in ("var", "family"):
+        level = apply("sqrt", event.threshold)
+        return [event_of(proof, root * side - level, event.is_strict) for side in (1, -1)]
     if event.value.atom and event.value.atom.op == "abs":
         inner = event.value.atom.args[0]
         return [event_of(proof, inner * side - event.threshold, event.is_strict) for side in (1, -1)]
@@ -144,6 +152,56 @@ def unions(proof: Proof, goal: Fact) -> Iterator[Move]:
         for way in (shared, apart) if len(events) > 1 else ():
             run = partial(way, events=events, allowed=allowed)
             yield Move(int(way is apart), partial(finish, goal=goal, atom=atom, side=side, way=run))
+
+
+def regimes(proof: Proof, goal: Fact) -> Iterator[Move]:
+    """A bound such as exp(-min(t**2, t)) is two bounds, each for its own range of t.
+
+    Example: P[X >= t] <= exp(-min(t**2, t)/2) if t >= 0, E[exp(s*X)] <= exp(s**2/2) for all s if abs(s) <= 1
+    """
+    for _, _, _, allowed in islice(unlikely(proof, goal), 1):
+        kinks = [
+            atom for power in allowed.atoms if power.op == "exp" for atom in power.args[0].atoms if atom.op == "abs"
+        ]
+        for kink in kinks[:1]:
+            unsigned = [factor for factor, _ in factored(kink.args[0])[1] if proof.context.sign(factor) == ANY]
+            if len(unsigned) == 1:
+                yield Move(0, partial(Proof.cases, goal=goal, value=unsigned[0], parts=WEAK))
+
+
+def with_likely_event(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
+    """P[A] <= P[A and B]/c, if B is independent of A and has at least the probability c. This brings in a ghost sample.
+
+    Example: P[X > 2] <= 2*P[X - Y > 1] if independent(X, Y), P[Y <= 1] >= 1/2
+    """
+
+    def estimate(proof: Proof, chance: Atom, slope: Value, rest: Value) -> Value:
+        is_large = proof.holds(slope, POSITIVE)  # or else the complement is
+        event, least = (body(chance), -rest / slope) if is_large else (ONE - body(chance), rest / slope + 1)
+        proof.show(least, POSITIVE)
+        both = finite(proof, body(atom) * event)
+        show_independent(proof, [body(atom), body(chance)])
+        product = only(mean(body(atom) * body(chance)))
+        rules.product(proof, product, atom.value, chance.value, lambda inner: enter(inner, product))
+        if not is_large:
+            equate(proof, only(both), [(ONE, atom.value), (-ONE, product.value)])
+        proof.say("By independence, {}.", (product.value, "==", atom.value * chance.value))
+        proof.add(product.value - atom.value * chance.value, NULL)
+        proof.show(both / least - atom.value, NONNEGATIVE)
+        return both / least
+
+    if side != ABOVE or not is_chance(atom) or not any(families(proof, [body(atom)])):
+        return
+    for fact, signs in proof.hypotheses:
+        match means(fact):
+            case [chance] if is_chance(chance) and sources(chance.value).isdisjoint(sources(atom.value)):
+                line = linear(fact, chance)
+                if line and signs != NONZERO and ("pointwise", fact.monic[1]) not in tasks(proof):
+                    yield partial(estimate, chance=chance, slope=line[0], rest=line[1])
+
+
+def is_chance(atom: Atom) -> bool:
+    return atom.op == MEAN and all(part.op == "step" for part in body(atom).atoms)
 
 
 def named_length(proof: Proof, atom: Atom) -> Value | None:

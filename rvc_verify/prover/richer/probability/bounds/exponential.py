@@ -1,18 +1,20 @@
-"""Bounds on generating functions, and on the maxima that they control. The library has the mathematics."""
+"""Bounds on generating functions. The library has the mathematics."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, body_at, log
+from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, RELATIONS, body_at, log
 from rvc_verify.kernel.rules.dependence import conditions_of
-from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
-from rvc_verify.language import Lambda
-from rvc_verify.prover.algebra.polynomials import exp, linear
+from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
+from rvc_verify.language import Independent, Lambda
+from rvc_verify.prover.algebra.polynomials import coefficients, exp, linear
 from rvc_verify.prover.richer import totals
-from rvc_verify.prover.richer.lemmas import Given
-from rvc_verify.prover.richer.probability.bounds.estimates import ABOVE, Estimate, put_bound
+from rvc_verify.prover.richer.instances import links_at
+from rvc_verify.prover.richer.probability.averages import average, conclusion
+from rvc_verify.prover.richer.probability.bounds.estimates import ABOVE, Estimate
+from rvc_verify.prover.richer.probability.identities import powers
 from rvc_verify.prover.richer.probability.independence import has_independent_terms
-from rvc_verify.prover.richer.probability.linearity import average, conclusion, evaluated, total_over
+from rvc_verify.prover.richer.probability.linearity import evaluated, total_over
 from rvc_verify.prover.richer.probability.moments import (
     body,
     exponent_of,
@@ -21,25 +23,86 @@ from rvc_verify.prover.richer.probability.moments import (
     only,
     parts,
     rootless,
+    square_root,
     summand,
+    term_within,
 )
-from rvc_verify.prover.richer.probability.places import at_index, persist, recall_hypotheses
+from rvc_verify.prover.richer.probability.places import at_index, patterns, persist, placings, recall_hypotheses
 from rvc_verify.prover.richer.probability.ranges import range_of
+from rvc_verify.prover.richer.state import oriented
 from rvc_verify.prover.samples import Fact
-from rvc_verify.prover.state import Move, Proof, Stuck
+from rvc_verify.prover.state import Proof, Stuck
+
+
+def bound_in(proof: Proof, fact: Fact, exponent: Value) -> Value | None:
+    """The log of what a fact gives as a bound for E[exp(exponent)]."""
+    value, signs = fact
+    for atom in means(value) if signs != NONZERO else ():
+        found, line = exponent_of(atom), linear(value, atom)
+        if not found or not line or (shift := exponent - found[1]).random or line[1] == ZERO:
+            continue
+        if signs == NULL or proof.holds(-line[0], NONNEGATIVE):
+            return log(-line[1] / line[0] / found[0]) + shift
+    return None
 
 
 def stated_bound(proof: Proof, exponent: Value) -> Value | None:
-    """The log of what a hypothesis gives as a bound for E[exp(exponent)]."""
     recall_hypotheses(proof, mean(exp(exponent)))
-    for value, signs in proof.hypotheses:
-        for atom in means(value) if signs != NONZERO else ():
-            found, line = exponent_of(atom), linear(value, atom)
-            if not found or not line or (shift := exponent - found[1]).random or line[1] == ZERO:
-                continue
-            if signs == NULL or proof.holds(-line[0], NONNEGATIVE):
-                return log(-line[1] / line[0] / found[0]) + shift
-    return None
+    return next((found for fact in proof.hypotheses if (found := bound_in(proof, fact, exponent)) is not None), None)
+
+
+def at_any_rate(proof: Proof, term: Value, heeding_guards: bool = True) -> tuple[Value, Value]:
+    """A new variable s, and the bound that a hypothesis gives log E[exp(s·term)] for all s, or else for some."""
+    rate = variable(name := proof.fresh("s"))
+    inner = proof.fork(context=proof.context.with_name(name, False))
+    found = stated_bound(inner, rate * term)
+    for formula in proof.context.general if not heeding_guards else ():
+        for values in placings(formula, [mean(exp(rate * term))]):
+            assert not isinstance(formula.body, Independent)
+            fact = oriented(links_at(formula, values)[0], RELATIONS[formula.body[0].op])
+            found = bound_in(inner, fact, rate * term) if found is None else found
+    if found is None or (heeding_guards and name in found.denominator.names):
+        raise Stuck
+    return rate, found
+
+
+def quadratic(proof: Proof, term: Value) -> tuple[Value, Value]:
+    """(m, v) such that a hypothesis bounds log E[exp(s·term)] by m·s + v·s**2/2 for all s."""
+    rate, found = at_any_rate(proof, term)
+    _, m, v = (*coefficients(found, rate.atoms[0]), ZERO, ZERO)[:3]
+    if found != m * rate + v * rate**2 or rate.names <= m.names | v.names:
+        raise Stuck
+    return m, v * 2
+
+
+def bounds_generating_function(proof: Proof) -> bool:
+    formulas = [formula for formula in proof.context.general if not all(clause.whole for clause in formula.clauses)]
+    return any(exponent_of(atom) for formula in formulas for atom in patterns(formula))
+
+
+def centres(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
+    """The mean of a sub-Gaussian value is the slope of the bound at 0, and its second moment at most the curvature.
+
+    Example: E[X] <= 0 if E[exp(s*X)] <= exp(s**2/2) for all s
+    """
+
+    def by_lemma(proof: Proof) -> Value:
+        m, v = quadratic(proof, body(atom))
+        return conclusion(proof, "subgaussian-mean", {"X": term_within(atom), "m": m, "v": v})[1]
+
+    def of_square(proof: Proof, root: Value) -> Value:
+        own, bound = conclusion(proof, "subgaussian-second-moment", {"X": root, "v": quadratic(proof, root)[1]})
+        scale = body(atom) / root**2
+        average(proof, [(scale, own), (-ONE, atom.value)], NONNEGATIVE)
+        proof.arith([scale, bound - own], [scale * own - atom.value])
+        return scale * bound
+
+    if atom.random or not bounds_generating_function(proof) or any(part.op == "exp" for part in body(atom).atoms):
+        return
+    if (root := square_root(body(atom))) is None:
+        yield from [by_lemma] * all(part.op in ("var", "family") for part in body(atom).atoms)
+    elif side == ABOVE and all(part.op != "step" for part in root.atoms):
+        yield partial(of_square, root=root)
 
 
 def log_bound(proof: Proof, exponent: Value) -> Value:
@@ -109,22 +172,35 @@ def generating(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
     if len(terms := parts(exponent)) == 1:
         ((unit, scale),) = terms.items()
         if unit.atom and unit.atom.op == "Sum" and unit.atom.args[0] == ONE and has_independent_terms(proof, unit.atom):
+            terms_of_sum = {"X[]": summand(unit.atom), "s": scale, "n": unit.atom.args[1]}
+            for power in powers(proof, unit.atom):
+                yield partial(by_lemma, name="generating-function-power", given={**terms_of_sum, "c": power.args[0]})
             seems_poisson = any(part.op == "exp" and part.args[0] == scale for part in proof.context.defined)
             for is_poisson in (seems_poisson, not seems_poisson):
                 yield partial(of_sum, scale=scale, binder=unit.atom, is_poisson=is_poisson)
             return
+    for name, ends in single_lemmas(proof, unit, scale):
+        yield partial(by_lemma, name=name, given={"X": unit, "s": scale, **ends})
+
+
+def single_lemmas(proof: Proof, unit: Value, scale: Value) -> Iterator[tuple[str, dict[str, Value]]]:
+    """The bounds on E[exp(scale·unit)] that the range allows. The terms that the statement writes pick the first."""
     low, high = range_of(proof, unit)
+    is_exponential = any(
+        part.op == "exp" and not part.random and high and part.args[0] == scale * high for part in proof.context.defined
+    )
+    if any(root_like(other, unit) for other in means(*(v for v, _ in proof.hypotheses)) + written(proof)):
+        top = range_of(proof, unit * scale)[1]
+        if high is not None and is_exponential:
+            yield "bennett-lemma", {"c": high}
+        if top is not None:
+            yield "generating-function-" + ("negative" if proof.holds(-top, NONNEGATIVE) else "small"), {}
+        if high is not None:
+            yield "bernstein-lemma", {"c": high}
     if low is not None and high is not None:
-        yield partial(by_lemma, name="hoeffding-lemma", given={"X": unit, "s": scale, "a": low, "b": high})
+        yield "hoeffding-lemma", {"a": low, "b": high}
     if low is not None and high == ONE:
-        yield partial(by_lemma, name="generating-function-unit", given={"X": unit, "s": scale})
-    if any(root_like(other, unit) for other in written(proof)):
-        yield partial(by_lemma, name="generating-function-negative", given={"X": unit, "s": scale})
-        yield partial(by_lemma, name="generating-function-small", given={"X": unit, "s": scale})
-    if high is not None and any(
-        root_like(other, unit) for other in means(*(v for v, _ in proof.hypotheses)) + written(proof)
-    ):
-        yield partial(by_lemma, name="bennett-lemma", given={"X": unit, "s": scale, "c": high})
+        yield from (("generating-function-unit", {}), ("generating-function-chord", {}))
 
 
 def written(proof: Proof) -> list[Atom]:
@@ -136,56 +212,3 @@ def root_like(atom: Atom, unit: Value) -> bool:
     return not body(atom).vector and any(
         monomial in parts(body(atom)) for monomial in parts(unit**2) if monomial != ONE
     )
-
-
-def maxima(proof: Proof, goal: Fact) -> Iterator[Move]:
-    """The maximum of N sub-Gaussian values. The goal says which variance they would need, and then that is proved.
-
-    Example: E[Max(X[j], (j, 1, N))] <= sqrt(2*log(N)) if N >= 1, abs(X[j]) <= 1 for j in 1..N,
-        E[X[j]] == 0 for j in 1..N
-    """
-
-    def run(inner: Proof, atom: Atom, scale: Value, name: str, given: Given) -> None:
-        persist(inner)
-        inner.show(scale, NONNEGATIVE)
-        own, bound = conclusion(inner, name, given)
-        if own != atom.value:
-            average(inner, [(scale, own), (-ONE, atom.value)], NONNEGATIVE)
-            inner.arith([scale, bound - own], [scale * own - atom.value])
-        put_bound(inner, goal, atom, scale * bound, ABOVE)
-
-    for atom in means(goal[0]) if goal[1] == NONNEGATIVE and not goal[0].random else ():
-        line, (binder, scale) = linear(goal[0], atom), multiple_of_atom(body(atom))
-        if line and binder and binder.op == "Max" and binder.args[0] == ONE and not binder.args[1].random:
-            for factor, name, given in maximal_inequalities(proof, binder, -line[1] / line[0] / scale):
-                yield Move(0, partial(run, atom=atom, scale=scale * factor, name=name, given=given))
-
-
-def multiple_of_atom(value: Value) -> tuple[Atom | None, Value]:
-    """The one random atom of which a value is a fixed multiple, if there is one, and the factor."""
-    match list(parts(value).items()):
-        case [(unit, c)]:
-            return unit.atom, c
-    return None, ONE
-
-
-def maximal_inequalities(proof: Proof, binder: Atom, allowed: Value) -> Iterator[tuple[Value, str, Given]]:
-    """Lemmas that would give a Max the allowed mean, each with the factor that is first taken out of its terms."""
-    count, j = binder.args[1], totals.placeholder(binder.value)
-    inner, c = multiple_of_atom(body_at(binder, j))
-    if log(count).atom and (line := linear(allowed, only(log(count)))):
-        given: Given = {"X[]": summand(binder), "N": count, "s": ONE / line[0], "b": line[1] / line[0]}
-        yield ONE, "soft-maximum-bound", given
-    if inner and inner.op == "abs":
-        variance = rootless(allowed**2) / (log(count * 2) * 2)
-        yield ONE, "subgaussian-maximum-abs", {"X[]": totals.lambda_of(inner.args[0] * c, j), "N": count, "v": variance}
-        return
-    variance = rootless(allowed**2) / (log(count) * 2)
-    if inner and inner.op == "Sum" and inner.args[0] == ONE and not j.names <= c.names | inner.args[1].names:
-        place, i = at_index(proof, only(totals.put(inner.value, j, ONE)))
-        sign, weight = multiple_of_atom(body_at(inner, i))
-        is_sign = sign and not j.names <= sign.names and range_of(place, sign.value) == (-ONE, ONE)
-        if sign and is_sign and "massart-bound" in proof.search.statements:
-            terms: Given = {"X[]": totals.lambda_of(sign.value, i), "a[]": totals.lambda_of(weight, j, i)}
-            yield c, "massart-bound", {**terms, "n": inner.args[1], "N": count, "V": variance / c**2}
-    yield ONE, "subgaussian-maximum", {"X[]": summand(binder), "N": count, "v": variance}

@@ -6,33 +6,43 @@ from functools import partial
 from rvc_verify.kernel.binders import LIMITS
 from rvc_verify.kernel.functions import NONNEGATIVE, NULL, apply, body_at, log
 from rvc_verify.kernel.spelling import term_of
-from rvc_verify.kernel.values import ONE, ZERO, Value, variable
+from rvc_verify.kernel.substitution import derivative
+from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.language import App, number, operations, terms_of
 from rvc_verify.language.operators import VARIANCE
-from rvc_verify.prover.algebra.polynomials import coefficients, coordinates, linear, size
+from rvc_verify.prover.algebra.polynomials import coordinates, exp, linear, size
 from rvc_verify.prover.richer import closing, totals
 from rvc_verify.prover.richer.instances import shape_of
 from rvc_verify.prover.richer.lemmas import Given
+from rvc_verify.prover.richer.probability.averages import conclusion, sides_of
 from rvc_verify.prover.richer.probability.bounds.estimates import ABOVE
 from rvc_verify.prover.richer.probability.bounds.events import Event, finish, unlikely
-from rvc_verify.prover.richer.probability.bounds.exponential import multiple, stated_bound
+from rvc_verify.prover.richer.probability.bounds.exponential import (
+    at_any_rate,
+    bounds_generating_function,
+    multiple,
+    quadratic,
+)
 from rvc_verify.prover.richer.probability.finite import finite
 from rvc_verify.prover.richer.probability.independence import families, has_independent_terms
-from rvc_verify.prover.richer.probability.linearity import conclusion, evaluated, from_one, sides_of, total_over
+from rvc_verify.prover.richer.probability.linearity import evaluated, from_one, total_over
 from rvc_verify.prover.richer.probability.moments import (
     body,
+    combined,
     exponent_of,
     fixed_part,
     is_mean,
     mean,
     mean_of,
     means,
+    only,
     parts,
     rootless,
     sources,
     summand,
 )
 from rvc_verify.prover.richer.probability.places import at_index, patterns, persist
+from rvc_verify.prover.richer.probability.pointwise import opened
 from rvc_verify.prover.richer.probability.ranges import range_of
 from rvc_verify.prover.richer.state import richer
 from rvc_verify.prover.samples import Fact
@@ -148,26 +158,9 @@ def hoeffding(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
         yield plan
 
 
-def quadratic(proof: Proof, term: Value) -> tuple[Value, Value]:
-    """(m, v) such that a hypothesis bounds log E[exp(s·term)] by m·s + v·s**2/2 for all s."""
-    rate = variable(name := proof.fresh("s"))
-    found = stated_bound(proof.fork(context=proof.context.with_name(name, False)), rate * term)
-    if found is None or name in found.denominator.names:
-        raise Stuck
-    _, m, v = (*coefficients(found, rate.atoms[0]), ZERO, ZERO)[:3]
-    if found != m * rate + v * rate**2 or name in m.names | v.names:
-        raise Stuck
-    return m, v * 2
-
-
-def bounds_generating_function(proof: Proof) -> bool:
-    formulas = [formula for formula in proof.context.general if not all(clause.whole for clause in formula.clauses)]
-    return any(exponent_of(atom) for formula in formulas for atom in patterns(formula))
-
-
 def subgaussian(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
     """The tail of a sub-Gaussian value, or of a sum of independent ones. If a hypothesis bounds the generating
-    function in another way, the rate is read off the bound that is wanted.
+    function in another way, the best rate is solved for, or read off the bound that is wanted.
 
     Example: P[X <= -t] <= exp(-t**2/2) if t >= 0, E[exp(s*X)] <= exp(s**2/2) for all s
     """
@@ -182,22 +175,40 @@ def subgaussian(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
         m, v = (sum(column, ZERO) for column in zip(*pairs, strict=True))  # several will have to be independent
         return "subgaussian-tail", {"X": event.value - m, "v": v, "t": event.threshold - m}
 
+    def stated(proof: Proof) -> tuple[Value, Value]:
+        """A variable for the rate, and the bound on the log of the generating function, at whatever rates it holds."""
+        if not is_of_sum(proof, event):
+            return at_any_rate(proof, event.value, heeding_guards=False)
+        terms = Terms(proof, event)
+        rate, each = at_any_rate(terms.inner, terms.term, heeding_guards=False)
+        return rate, terms.total(each)
+
     def at_rate(proof: Proof, factor: int) -> Application:
         """A bound exp(-s·t/2) is what the rate s gives if it is the best for a parabola."""
-        centre = sum(
-            (
-                c * atom.value
-                for atom in event.threshold.atoms
-                if is_mean(atom)
-                for c in coefficients(event.threshold, atom)[1:2]
-            ),
-            ZERO,
-        )
-        rate = -log(allowed) * factor / (event.threshold - centre)
+        centres = [combined(opened(event.threshold, ())[:-1])]
+
+        def slope_at_zero(inner: Proof) -> None:
+            rate, bound = stated(inner)
+            centres.append(totals.put(derivative(bound, *rate.names), rate, ZERO))
+
+        proof.fork().attempt(slope_at_zero)
+        rate = -log(allowed) * factor / (event.threshold - centres[-1])
         return "exponential-markov", {"X": event.value, "s": rate, "t": event.threshold}
+
+    def at_best_rate(proof: Proof) -> Application:
+        """Where the bound is stationary, if that is a linear equation for the rate or for its exponential."""
+        rate, bound = stated(proof)
+        slope = derivative(bound, *rate.names) - event.threshold
+        for unknown in (rate, exp(rate), exp(-rate)):
+            line = linear(slope, only(unknown))
+            if line and not rate.names <= (root := -line[1] / line[0]).names:
+                best = root if unknown == rate else log(root) * rate / log(unknown)
+                return "exponential-markov", {"X": event.value, "s": best, "t": event.threshold}
+        raise Stuck
 
     if bounds_generating_function(proof) and not (event.atom and event.atom.op in ("abs", "Max")):
         yield summed if is_of_sum(proof, event) else single
+        yield at_best_rate
         if any(clause.guard for formula in proof.context.general for clause in formula.clauses):
             yield from (partial(at_rate, factor=factor) for factor in (2, 1))
 
@@ -213,6 +224,9 @@ def chernoff(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
         terms = Terms(proof, event)
         mu = terms.total(terms.centre()) * terms.sign
         given: Given = {"X[]": summand(terms.binder), "n": terms.binder.args[1], "mu": mu}
+        if name.endswith("entropy"):
+            n = terms.binder.args[1]
+            return name, {"X[]": given["X[]"], "n": n, "p": mu / n, "q": event.threshold * terms.sign / n}
         return name, given if name == "chernoff-zero" else {**given, "eps": event.threshold / mu - terms.sign}
 
     if not is_of_sum(proof, event):
@@ -222,6 +236,8 @@ def chernoff(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
     if low and high and terms.inner.holds(low, NONNEGATIVE) and terms.inner.holds(ONE - high, NONNEGATIVE):
         side = "upper" if terms.sign == ONE else "lower"
         names = ["chernoff-zero"] if event.threshold == ZERO else [f"chernoff-{side}", f"chernoff-{side}-sharp"]
+        if any(atom.op == "log|" for atom in allowed.all_atoms()) and event.threshold != ZERO:
+            names.append(f"chernoff-{side}-entropy")
         yield from (partial(plan, name=name) for name in names)
 
 
@@ -260,12 +276,21 @@ def bernstein(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
                 spread = -line[1] / line[0]
         return name, {**terms.given(centre), "c": top, "V": spread}
 
+    def one_sided(proof: Proof) -> Application:
+        terms = Terms(proof, event)
+        high = range_of(terms.inner, terms.term)[1]
+        if high is None or not terms.inner.holds(-high, NONNEGATIVE):
+            raise Stuck
+        spread = terms.total(evaluated(terms.inner, mean(terms.term**2), ABOVE))
+        return "one-sided-bound", {**terms.given(terms.centre()), "V": spread}
+
     if is_of_sum(proof, event) and writes_second_moment(proof):
+        yield one_sided
         yield from (partial(plan, name=name) for name in ("bernstein-bound", "bennett-bound"))
 
 
 def by_moments(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
-    """The inequalities of Markov, Chebyshev and Cantelli.
+    """The inequalities of Markov, Chebyshev and Cantelli. Markov's is also taken of an exponential that is at hand.
 
     Example: P[abs(X - E[X]) > sqrt(Var[X]/delta)] <= delta if delta > 0
     """
@@ -278,6 +303,9 @@ def by_moments(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
         )
 
     values = [allowed, t, *(fact for fact, _ in closing.linked(proof.hypotheses, coordinates(allowed)))]
+    for atom in means(*values):
+        if (found := exponent_of(atom)) and not atom.random and not (rate := found[1] / value).random:
+            yield given_as("exponential-markov", X=value, s=rate, t=t)
     is_exponential = any(atom.op in ("exp", "log|") for each in values for atom in each.all_atoms())
     if is_exponential and (bounds_generating_function(proof) or any(families(proof, [value]))):
         return  # a moment will not give so much
@@ -325,20 +353,35 @@ def by_layers(proof: Proof, goal: Fact) -> Iterator[Move]:
             yield Move(0, partial(run, value=-event[1] / event[0], bound=bound, level=level.value))
 
 
+def root_of_chance(allowed: Value, n: Value) -> Value | None:
+    """p, if a probability is written as p**n or as an exponential."""
+    match allowed.atom:
+        case Atom(op="**", args=(base, power)) if power == n:
+            return base
+        case Atom(op="exp", args=(exponent,)):
+            return exp(exponent / n)
+    return None
+
+
 def all_below(proof: Proof, event: Event, allowed: Value) -> Iterator[Plan]:
-    """A Max of independent terms is small only if each of them is.
+    """A Max of independent terms is small only if each of them is, and likewise a Sum of them is 0.
 
     Example: P[Max(X[i], (i, 1, n)) <= t] <= p**n if n >= 1, p > 0, P[X[i] <= t] <= p for i in 1..n,
         independent(X[i] for i in 1..n)
     """
 
-    def plan(proof: Proof) -> Application:
-        assert binder
-        inner, index = at_index(proof, binder)
-        each = Event(-body_at(binder, index), event.threshold, event.is_strict).chance
-        given: Given = {"X[]": summand(binder), "n": binder.args[1], "t": -event.threshold}
-        return "all-below" + "-strict" * event.is_strict, {**given, "p": evaluated(inner, each, ABOVE)}
+    def plan(proof: Proof, binder: Atom, p: Value | None) -> Application:
+        if p is None:
+            inner, index = at_index(proof, binder)
+            p = evaluated(inner, Event(-body_at(binder, index), event.threshold, event.is_strict).chance, ABOVE)
+        given: Given = {"X[]": summand(binder), "n": binder.args[1], "p": p}
+        if binder.op == "Sum":
+            return "all-vanish", given
+        return "all-below" + "-strict" * event.is_strict, {**given, "t": -event.threshold}
 
     binder = (-event.value).atom
-    if binder and binder.op == "Max" and binder.args[0] == ONE and has_independent_terms(proof, binder):
-        yield plan
+    if binder is None or binder.op not in ("Max", "Sum") or binder.args[0] != ONE:
+        return
+    if (binder.op == "Max" or event.threshold == ZERO) and has_independent_terms(proof, binder):
+        for p in dict.fromkeys([root_of_chance(allowed, binder.args[1]), None]):
+            yield partial(plan, binder=binder, p=p)
