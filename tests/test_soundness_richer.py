@@ -94,6 +94,12 @@ def test_a_hypothesis_is_tried_at_the_numbers_of_the_claim():
     assert models.shows(case("P[X > 4] <= 1/4", "P[X > s] <= 1/s for all s if s >= 1"), sketch, {})[0] == "outside"
 
 
+def test_a_hypothesis_is_tried_at_the_values_of_the_claims_parts():
+    sketch = models.Sketch({"c": "1", "X": "abs(R)"}, ({"of": ["R"], "density": "centred uniform"},))
+    rate = case("E[exp((c/19)*(X/9))] <= exp((c/19)**2/2)", "E[exp(s*(X/9))] <= exp(s**2/3) for all s")
+    assert models.shows(rate, sketch, {})[0] == "outside"
+
+
 def test_a_tie_of_rough_values_is_no_objection_to_a_witness():
     tally, certificate = Counter(), {"point": {"f(s)": "0"}, "link": 0}
     assert not soundness_richer.objection(

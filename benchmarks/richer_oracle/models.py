@@ -243,6 +243,18 @@ def places_of_claim(case: Case, model: Model) -> list[Any]:
     return places[:MAX_PLACES]
 
 
+def numbers_of_claim(case: Case, model: Model) -> list[Fraction]:
+    """The values of its parts that are plain numbers, such as the rate c/19 in E[exp((c/19)*X)]."""
+    found = []
+    for node in ast.walk(formula(case.claim).body):
+        names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        is_plain = all(isinstance(model.values.get(name), Fraction) for name in names)
+        if isinstance(node, ast.Constant | ast.BinOp) and is_plain:
+            with suppress(Undefined, Infinite, OutOfReach):
+                found.append(model.value(node, {}))
+    return [number for number in dict.fromkeys(found) if isinstance(number, Fraction)]
+
+
 def shows(case: Case, sketch: Sketch, constants: Mapping[str, str], bits: int = CAREFUL) -> tuple[str, bool]:
     """The outcome, with each `for all` tried at many values; and whether any value was rough."""
     with mpmath.workprec(bits):
@@ -250,7 +262,7 @@ def shows(case: Case, sketch: Sketch, constants: Mapping[str, str], bits: int = 
             model = built(case, sketch, constants)
         except (Undefined, OutOfReach) as error:
             return "outside" if isinstance(error, Undefined) else "unreachable", False
-        written = [node.value for node in ast.walk(formula(case.claim).body) if isinstance(node, ast.Constant)]
+        written = numbers_of_claim(case, model)
         places = places_of_claim(case, built(case, sketch, constants)) if case.functions else []
         model.trials, model.horizon = (
             partial(trials, case, model, FEW_TRIALS + MORE_TRIALS + written, places=places),
