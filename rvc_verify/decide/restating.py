@@ -1,7 +1,8 @@
 """Whether a condition is only the claim again. Assuming it would be no repair."""
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import RELATIONS, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import RELATIONS
 from rvc_verify.kernel.values import Value
 from rvc_verify.language import Comparison
 

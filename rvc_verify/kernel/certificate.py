@@ -11,7 +11,8 @@ from typing import Any
 
 from rvc_verify.errors import InputError
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import ANY, POSITIVE, RELATIONS, Condition, domain, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import ANY, POSITIVE, RELATIONS, Condition, domain
 from rvc_verify.kernel.interpretation import Interpretation
 from rvc_verify.kernel.reader import SELF, Json, Reader, closed_term
 from rvc_verify.kernel.rules.quantifiers import is_probabilistic, opening, require_link

@@ -15,6 +15,7 @@ from typing import Any
 
 from rvc_verify.kernel import balls
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN, LIMITS
+from rvc_verify.kernel.evaluation import Body, Demand, evaluate
 from rvc_verify.kernel.functions import (
     ANY,
     NONNEGATIVE,
@@ -22,12 +23,9 @@ from rvc_verify.kernel.functions import (
     NULL,
     POSITIVE,
     RELATIONS,
-    Body,
     Condition,
-    Demand,
     Signs,
     domain,
-    evaluate,
     gap,
 )
 from rvc_verify.kernel.spelling import spelt

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from rvc_verify.kernel.binders import is_mean
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.reader import head, without_coordinates
 from rvc_verify.kernel.values import Rejected
 from rvc_verify.language import (

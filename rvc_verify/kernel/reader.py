@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, RELATIONS, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, RELATIONS
 from rvc_verify.kernel.rules import probability, quantifiers, scalars, totals
 from rvc_verify.kernel.rules.quantifiers import Generalisation
 from rvc_verify.kernel.rules.scalars import as_atom, as_rational

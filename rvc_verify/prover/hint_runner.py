@@ -7,7 +7,8 @@ from functools import partial
 
 from rvc_verify.kernel.certificate import SELF
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import ANY, NONNEGATIVE, POSITIVE, RELATIONS, Signs, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, POSITIVE, RELATIONS, Signs
 from rvc_verify.kernel.rules.quantifiers import opening
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import Atom, Value, factored, variable

@@ -11,7 +11,8 @@ from typing import Any
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.certificate import SELF
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, RELATIONS, Signs, domain, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, RELATIONS, Signs, domain
 from rvc_verify.kernel.rules import quantifiers, scalars, totals
 from rvc_verify.kernel.substitution import replace as substituted
 from rvc_verify.kernel.values import ONE, Atom, Value, factored, variable

@@ -13,7 +13,7 @@ from itertools import combinations, islice, product
 from flint import ctx, fmpq
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.reader import head
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.language import (

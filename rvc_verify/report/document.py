@@ -21,7 +21,7 @@ from rvc_verify.errors import InputError
 from rvc_verify.evidence.sides import sides_near
 from rvc_verify.kernel import PROOFS, Rejected
 from rvc_verify.kernel.certificate import AXIOM_FILES, axioms
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.language import (
     QUANTITIES,
     App,

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks import oracle
 from rvc_verify.kernel import PROOFS, classes
 from rvc_verify.kernel.certificate import axioms
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.spelling import fraction
 from rvc_verify.language import parse_term
 from tests.kernel.formulas import precisely, reals, values

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from benchmarks import oracle
 from rvc_verify.kernel import balls
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.values import variable
 from rvc_verify.language import parse_term
 from tests.kernel.formulas import SMOOTH, formulas, points, precisely, reals, truth, value, values

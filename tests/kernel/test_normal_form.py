@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from benchmarks import oracle
 from rvc_verify.kernel import Rejected, balls, classes, replay
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.spelling import spelt
 from rvc_verify.kernel.substitution import derivative, replace
 from rvc_verify.kernel.values import ONE, factored, variable

@@ -8,7 +8,8 @@ import pytest
 
 from rvc_verify.kernel import Rejected, balls
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import domain, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import domain
 from rvc_verify.kernel.values import ONE
 from rvc_verify.language import OPERATORS, App, Binder, Declarations, Kind, Var, number, parse_term, text
 from rvc_verify.language.operators import COORDINATES, INFINITY, Form

@@ -12,7 +12,7 @@ import pytest
 from rvc_verify import Verdict
 from rvc_verify.decide.schedule import Attempt
 from rvc_verify.kernel import replay
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import derivative, replace
 from rvc_verify.kernel.values import variable

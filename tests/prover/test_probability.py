@@ -13,7 +13,7 @@ import pytest
 from rvc_verify.decide.certify import proof_parts
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.certificate import SELF, Library
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.language import Statement
 from rvc_verify.prover.deepening import new_search
 from rvc_verify.prover.lemmas.library import library

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from rvc_verify.decide.schedule import Attempt
 from rvc_verify.kernel import Malformed
-from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE
 from rvc_verify.kernel.spelling import spelt
 from rvc_verify.kernel.values import Atom, constant
 from rvc_verify.language import Statement, parse_term

@@ -17,7 +17,8 @@ from rvc_verify.cli import main
 from rvc_verify.decide.certify import proof_parts
 from rvc_verify.kernel.certificate import Library
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import apply, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import apply
 from rvc_verify.kernel.values import ONE, ZERO, variable
 from rvc_verify.kernel.vectors import dot
 from rvc_verify.language import Sort, Statement, text

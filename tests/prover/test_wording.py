@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks import oracle
 from rvc_verify.cli import main
 from rvc_verify.decide.schedule import Attempt
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.language import Statement, Var, parse_term
 from rvc_verify.prover.algebra.simplify import simplify
 from rvc_verify.prover.deepening import new_search

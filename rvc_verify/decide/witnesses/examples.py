@@ -7,7 +7,8 @@ from itertools import chain, islice, product
 from rvc_verify.decide.certify import Json
 from rvc_verify.decide.witnesses.checking import Checker, Point, attempted
 from rvc_verify.kernel import Rejected, balls, classes
-from rvc_verify.kernel.functions import RELATIONS, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import RELATIONS
 from rvc_verify.kernel.interpretation import Interpretation
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.language import (

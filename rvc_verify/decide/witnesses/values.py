@@ -7,7 +7,8 @@ from rvc_verify.decide.certify import Json
 from rvc_verify.decide.result import Sides
 from rvc_verify.kernel import Judgement, balls, vectors
 from rvc_verify.kernel.certificate import Library
-from rvc_verify.kernel.functions import RELATIONS, gap, trust
+from rvc_verify.kernel.evaluation import trust
+from rvc_verify.kernel.functions import RELATIONS, gap
 from rvc_verify.kernel.spelling import spelt
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import ONE, ZERO, Value, variable

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN, LIMITS
-from rvc_verify.kernel.functions import COIN, DRAW, body_at, evaluate
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import COIN, DRAW
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import Atom, Rejected, Value, constant, variable
 from rvc_verify.language import App, Declarations, Formula, General, Independent, Term, Var

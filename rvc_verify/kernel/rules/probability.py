@@ -5,7 +5,8 @@ from itertools import combinations, product
 
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN, MEAN, MEANS
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, body_at, gap
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, gap
 from rvc_verify.kernel.rules.dependence import Block, Members, conditions_of, members_of, require_measurable, support
 from rvc_verify.kernel.rules.scalars import Subproof
 from rvc_verify.kernel.rules.totals import as_binder, body_within, inside, prepare, range_of

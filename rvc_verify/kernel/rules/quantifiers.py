@@ -7,7 +7,8 @@ from typing import Any
 
 from rvc_verify.kernel.binders import FINITE, LIMITS, is_mean
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import NONZERO, POSITIVE, Body, evaluate
+from rvc_verify.kernel.evaluation import Body, evaluate
+from rvc_verify.kernel.functions import NONZERO, POSITIVE
 from rvc_verify.kernel.rules.dependence import COINS, has_compound_members
 from rvc_verify.kernel.rules.probability import require_independent, require_plain_means
 from rvc_verify.kernel.rules.scalars import Subproof, as_atom

@@ -10,7 +10,8 @@ from dataclasses import replace as with_fields
 
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN, FINITE, INTEGRALS, LIMITS, MEANS
 from rvc_verify.kernel.context import Context, plus
-from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, apply, body_at, gap
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, apply, gap
 from rvc_verify.kernel.rules.dependence import conditions_of, require_measurable
 from rvc_verify.kernel.rules.scalars import Subproof, along, as_atom
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Rejected, Value, variable

@@ -8,19 +8,8 @@ from typing import Any, TypeVar
 from rvc_verify.kernel import balls, classes, vectors
 from rvc_verify.kernel.binders import FINITE, is_mean
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import (
-    COIN,
-    DRAW,
-    MAX_TERMS,
-    POSITIVE,
-    RELATIONS,
-    Body,
-    Demand,
-    apply,
-    domain,
-    evaluate,
-    gap,
-)
+from rvc_verify.kernel.evaluation import Body, Demand, evaluate
+from rvc_verify.kernel.functions import COIN, DRAW, MAX_TERMS, POSITIVE, RELATIONS, apply, domain, gap
 from rvc_verify.kernel.reader import Json, function_of, head
 from rvc_verify.kernel.values import ONE, ZERO, Rejected, Value, constant, variable
 from rvc_verify.kernel.witness.finiteness import doubtful_means, has_many_values

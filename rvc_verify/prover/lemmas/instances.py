@@ -9,7 +9,8 @@ from functools import partial
 from itertools import chain
 
 from rvc_verify.kernel.certificate import axioms
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, RELATIONS, Signs, apply, evaluate, log
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, RELATIONS, Signs, apply, log
 from rvc_verify.kernel.rules import totals
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
 from rvc_verify.language import Num

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.certificate import SELF, axioms
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
 from rvc_verify.language import Comparison, Statement

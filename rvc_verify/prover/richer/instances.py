@@ -6,7 +6,8 @@ from functools import lru_cache, partial
 from itertools import islice, product
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import Signs, evaluate, gap
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import Signs, gap
 from rvc_verify.kernel.rules.dependence import COINS
 from rvc_verify.kernel.rules.quantifiers import depends_on_outcome
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import LIMITS
 from rvc_verify.kernel.certificate import SELF
-from rvc_verify.kernel.functions import evaluate, gap
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import gap
 from rvc_verify.kernel.rules import quantifiers
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ONE, Atom, Value, factored

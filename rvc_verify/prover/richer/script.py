@@ -10,7 +10,8 @@ from rvc_verify.errors import InputError
 from rvc_verify.kernel.binders import is_mean
 from rvc_verify.kernel.certificate import SELF
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import ANY, NONNEGATIVE, POSITIVE, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, POSITIVE
 from rvc_verify.kernel.reader import function_of, head
 from rvc_verify.kernel.rules.quantifiers import depends_on_outcome, opening
 from rvc_verify.kernel.spelling import term_of

@@ -8,17 +8,8 @@ from typing import Any
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import FINITE, LIMITS
 from rvc_verify.kernel.context import scaled
-from rvc_verify.kernel.functions import (
-    ANY,
-    NONNEGATIVE,
-    NULL,
-    POSITIVE,
-    RELATIONS,
-    Body,
-    Signs,
-    body_at,
-    gap,
-)
+from rvc_verify.kernel.evaluation import Body, body_at
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NULL, POSITIVE, RELATIONS, Signs, gap
 from rvc_verify.kernel.values import ONE, Atom, Value
 from rvc_verify.language import Comparison, Term
 from rvc_verify.prover.algebra.polynomials import content, linear

@@ -8,7 +8,8 @@ from flint import fmpq
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import INTEGRALS, LIMITS, MEANS
-from rvc_verify.kernel.functions import NULL, Signs, apply, body_at, evaluate, gap
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import NULL, Signs, apply, gap
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.rules.totals import limits, range_of, rebound
 from rvc_verify.kernel.spelling import term_of

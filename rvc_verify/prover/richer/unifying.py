@@ -15,7 +15,8 @@ from flint import fmpq
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN, MEAN, as_mean, is_mean, parts_of
-from rvc_verify.kernel.functions import apply, evaluate, log
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import apply, log
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.rules.totals import limits
 from rvc_verify.kernel.spelling import term_of

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.values import ONE, Value
 from rvc_verify.language import General, Independent, Statement
 from rvc_verify.prover.lemmas.shelf import Shelf

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.language import App, Binder, Term, Var, children, free_names, map_children, substitute
 from rvc_verify.prover.wording.vocabulary import Vocabulary

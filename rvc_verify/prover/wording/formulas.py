@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.context import scaled
-from rvc_verify.kernel.functions import NULL, Signs, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NULL, Signs
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ZERO, Value, factored
 from rvc_verify.language import App, Comparison, Num, Term, Var, map_children, number, subterms, text

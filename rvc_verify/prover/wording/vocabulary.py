@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import evaluate, log
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import log
 from rvc_verify.kernel.values import Atom, Value
 from rvc_verify.language import NEGATE, App, Binder, Num, Statement, Term, Var, free_names, operations, subterms
 from rvc_verify.prover.algebra.polynomials import size

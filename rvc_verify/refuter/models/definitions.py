@@ -4,7 +4,7 @@ them, so the search goes on with their right sides written in, and the formulas 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from rvc_verify.kernel.functions import trust
+from rvc_verify.kernel.evaluation import trust
 from rvc_verify.kernel.spelling import spelt
 from rvc_verify.kernel.values import variable
 from rvc_verify.kernel.witness.models import Model

@@ -11,7 +11,8 @@ from itertools import product, takewhile
 from typing import TypeVar
 
 from rvc_verify.kernel import Rejected, balls, classes
-from rvc_verify.kernel.functions import RELATIONS, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import RELATIONS
 from rvc_verify.kernel.values import Value
 from rvc_verify.language import Comparison, Term, operations, subterms
 from rvc_verify.numeric.unrolled.graph import Rational, exact_number

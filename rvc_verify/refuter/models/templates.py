@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from rvc_verify.kernel.functions import evaluate
+from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import Value
 from rvc_verify.language import NEGATE, App, Declarations, Num, Term, free_names, map_children, number, substitute

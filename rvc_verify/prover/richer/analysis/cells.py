@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, body_at
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE
 from rvc_verify.kernel.rules import totals
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.prover.algebra.polynomials import linear

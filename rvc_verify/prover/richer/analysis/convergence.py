@@ -6,7 +6,8 @@ from functools import partial
 from itertools import islice
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import NONNEGATIVE, apply, body_at
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, apply
 from rvc_verify.kernel.rules import totals
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.prover.richer import rules

@@ -11,7 +11,8 @@ from typing import Any
 from flint import arb, fmpq
 
 from rvc_verify.kernel import Rejected, balls
-from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, Condition, body_at, domain, log
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, Condition, domain, log
 from rvc_verify.kernel.rules import totals
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, constant
 from rvc_verify.prover.algebra.polynomials import exp, roots

@@ -12,7 +12,8 @@ from itertools import islice
 from flint import fmpq
 
 from rvc_verify.kernel import Rejected, balls
-from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, apply, body_at
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, apply
 from rvc_verify.kernel.rules import totals
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.prover.algebra.polynomials import roots

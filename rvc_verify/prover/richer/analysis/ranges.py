@@ -12,7 +12,8 @@ from flint import arb, ctx
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import INTEGRALS, LIMITS
-from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, Signs, body_at, evaluate
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, Signs
 from rvc_verify.kernel.rules import totals
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, apply, body_at, evaluate, log
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, apply, log
 from rvc_verify.kernel.substitution import derivative
 from rvc_verify.kernel.values import ONE, ZERO, Value, constant
 from rvc_verify.language import parse_term

@@ -7,7 +7,8 @@ from itertools import combinations, islice, product
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import INTEGRALS
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, body_at
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE
 from rvc_verify.kernel.rules import totals
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import replace

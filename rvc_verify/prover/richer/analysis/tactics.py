@@ -7,7 +7,8 @@ from itertools import compress
 
 from rvc_verify.kernel.binders import INTEGRALS
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NULL, POSITIVE, Signs, apply, body_at
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NULL, POSITIVE, Signs, apply
 from rvc_verify.kernel.rules import quantifiers, scalars, totals
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import derivative

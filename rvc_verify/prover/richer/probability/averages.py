@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rvc_verify.kernel.functions import NULL, Signs, evaluate, gap
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NULL, Signs, gap
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.prover.richer import lemmas, rules

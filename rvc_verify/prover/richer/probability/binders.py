@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace as with_fields
 from functools import partial
 
-from rvc_verify.kernel.functions import NONNEGATIVE, body_at, evaluate
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE
 from rvc_verify.kernel.rules.totals import magnitude, rebound
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import replace

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN
-from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs, evaluate, gap
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs, gap
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.rules.quantifiers import depends_on_outcome
 from rvc_verify.kernel.rules.totals import limits

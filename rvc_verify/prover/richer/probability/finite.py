@@ -9,7 +9,8 @@ from itertools import combinations_with_replacement
 from math import factorial
 
 from rvc_verify.kernel.binders import LIMITS
-from rvc_verify.kernel.functions import NONNEGATIVE, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.rules.totals import magnitude
 from rvc_verify.kernel.substitution import replace

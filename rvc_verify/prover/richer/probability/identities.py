@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN
-from rvc_verify.kernel.functions import NONZERO, NULL, evaluate, gap, log
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NONZERO, NULL, gap, log
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.rules.quantifiers import depends_on_outcome
 from rvc_verify.kernel.substitution import replace

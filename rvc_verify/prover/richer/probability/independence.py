@@ -5,7 +5,8 @@ from functools import partial
 from itertools import combinations, product
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import NONNEGATIVE, body_at
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE
 from rvc_verify.kernel.rules import quantifiers
 from rvc_verify.kernel.rules.dependence import Block, members_of, support
 from rvc_verify.kernel.rules.probability import ways_apart

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from math import prod
 
-from rvc_verify.kernel.functions import NONZERO, NULL, POSITIVE, body_at, gap
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONZERO, NULL, POSITIVE, gap
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.rules.totals import limits, rebound
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored

@@ -10,7 +10,8 @@ from math import prod
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import MEANS
-from rvc_verify.kernel.functions import COIN, body_at, evaluate
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import COIN
 from rvc_verify.kernel.rules.dependence import conditions_of, require_measurable
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import compose

@@ -9,7 +9,8 @@ from itertools import islice, product
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, body_at, evaluate
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE
 from rvc_verify.kernel.rules import totals
 from rvc_verify.kernel.rules.quantifiers import depends_on_outcome
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored, variable

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from rvc_verify.kernel.binders import CONDITIONAL_MEAN, FINITE
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs, body_at
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.spelling import total as added

@@ -6,7 +6,8 @@ from itertools import combinations
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import FINITE, LIMITS, MEANS
-from rvc_verify.kernel.functions import NONNEGATIVE, NULL, body_at, gap
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, gap
 from rvc_verify.kernel.rules.totals import limits, rebound
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.prover.richer import closing, lemmas, rules, totals

@@ -7,7 +7,8 @@ from functools import partial
 
 from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.binders import FINITE, LIMITS, MEANS
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, POSITIVE
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ONE, Atom, Value, factored, variable
 from rvc_verify.language import Clause, Comparison, Formula, General, Independent, Var, number

@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import partial
 
 from rvc_verify.kernel import Rejected
-from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, RELATIONS, Signs, apply, body_at, evaluate
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, RELATIONS, Signs, apply
 from rvc_verify.kernel.rules.totals import limits
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.kernel.vectors import times

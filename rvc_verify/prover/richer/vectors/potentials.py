@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import combinations_with_replacement, islice
 
-from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, Family, Signs, body_at, evaluate, gap
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, Family, Signs, gap
 from rvc_verify.kernel.rules import quantifiers
 from rvc_verify.kernel.rules.totals import limits
 from rvc_verify.kernel.substitution import replace

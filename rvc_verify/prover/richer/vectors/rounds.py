@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from rvc_verify.kernel.functions import NONNEGATIVE, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE
 from rvc_verify.kernel.rules.dependence import COINS
 from rvc_verify.kernel.values import Atom, Value
 from rvc_verify.language import General, Independent, Term

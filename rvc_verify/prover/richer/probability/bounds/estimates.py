@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations
 
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, apply, body_at, evaluate
+from rvc_verify.kernel.evaluation import body_at, evaluate
+from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, apply
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.substitution import derivative, replace
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable

@@ -6,7 +6,8 @@ from functools import partial
 from itertools import islice, product
 
 from rvc_verify.kernel.binders import MEAN
-from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, apply, evaluate
+from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, apply
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import compose
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored

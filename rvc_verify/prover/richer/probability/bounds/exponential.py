@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, RELATIONS, body_at, log
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, RELATIONS, log
 from rvc_verify.kernel.rules.dependence import conditions_of
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
 from rvc_verify.language import Independent, Lambda

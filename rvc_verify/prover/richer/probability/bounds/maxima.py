@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from rvc_verify.kernel.functions import NONNEGATIVE, body_at, log
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, log
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import ONE, Atom, Value
 from rvc_verify.prover.algebra.polynomials import linear

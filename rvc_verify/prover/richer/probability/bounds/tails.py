@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from rvc_verify.kernel.binders import LIMITS
-from rvc_verify.kernel.functions import NONNEGATIVE, NULL, apply, body_at, log
+from rvc_verify.kernel.evaluation import body_at
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, apply, log
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import derivative
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
