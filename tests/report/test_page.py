@@ -65,11 +65,10 @@ def test_a_red_box_leads_to_a_finding(bundled):
 
 
 def test_a_result_rests_on_its_citations_by_name(bundled):
-    card = bundled[1].partition('id="claim-theorem2"')[2].partition("</article>")[0]
+    card = bundled[1].partition('id="claim-theorem1"')[2].partition("</article>")[0]
     rests_on = card.partition("Rests on")[2].partition("</dd>")[0]
-    assert "McDiarmid" in rests_on
-    assert "Bartlett and Mendelson" in rests_on
-    assert "Theorem 2" not in rests_on
+    assert "Devroye" in rests_on
+    assert "McDiarmid" not in rests_on
 
 
 def test_no_raw_syntax_is_left_in_the_prose(bundled):
