@@ -4,7 +4,8 @@
 
 The files default to those in benchmarks/statements, whose truth values are model-labelled and checked by sampling.
 z3 and cvc5 come with the `benchmark` extra; `benchmarks/smt.py` says how statements are put to them. Each gets two
-tries of the full time, with different settings. Our own witnesses are re-evaluated by `benchmarks/oracle.py`.
+tries of the full time, with different settings. Our own witnesses are re-evaluated by `benchmarks/oracle.py`,
+which is not timed; the kernel's check is.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from pathlib import Path
 
 from benchmarks import oracle, smt
 from benchmarks.cases import Case, disguised, read
-from rvc_verify import prove
+from rvc_verify import Result, prove
 from rvc_verify.workers import pool
 
 SOLVERS = {"z3": smt.z3_verdict, "cvc5": smt.cvc5_verdict}
@@ -26,9 +27,8 @@ EXPECTED = {True: "proved", False: "refuted", "undefined": "undefined", "vacuous
 EXCUSED = {"undefined", "vacuous"}
 
 
-def ours(case: Case, timeout: float) -> tuple[str, str]:
+def judged(case: Case, result: Result) -> tuple[str, str]:
     """Decided, wrong or undecided; and what was said."""
-    result = prove(case.claim, case.assume, case.integers, timeout, advise=False)
     verdict = str(result.verdict)
     if verdict in ("refuted", "undefined"):
         shown = oracle.shows(case, result.witness)
@@ -75,9 +75,11 @@ def main() -> int:
                 start = time.perf_counter()
                 if name in SOLVERS:
                     outcome, said = theirs(name, case, args.timeout)
+                    times.append(time.perf_counter() - start)
                 else:
-                    outcome, said = ours(case, args.timeout)
-                times.append(time.perf_counter() - start)
+                    result = prove(case.claim, case.assume, case.integers, args.timeout, advise=False)
+                    times.append(time.perf_counter() - start)
+                    outcome, said = judged(case, result)
                 tally[outcome] += 1
                 if outcome == "wrong" or (args.verbose and outcome == "undecided"):
                     notes.append(f"    {outcome} {case.id}: {said}" + f": {case}" * (args.disguise is not None))
