@@ -249,7 +249,8 @@ def numbers_of_claim(case: Case, model: Model) -> list[Fraction]:
     for node in ast.walk(formula(case.claim).body):
         names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
         is_plain = all(isinstance(model.values.get(name), Fraction) for name in names)
-        if isinstance(node, ast.Constant | ast.BinOp) and is_plain:
+        is_conditioning = isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr)
+        if isinstance(node, ast.Constant | ast.BinOp) and is_plain and not is_conditioning:
             with suppress(Undefined, Infinite, OutOfReach):
                 found.append(model.value(node, {}))
     return [number for number in dict.fromkeys(found) if isinstance(number, Fraction)]
