@@ -119,7 +119,7 @@ def test_each_filter_shows_exactly_its_verdict_whatever_link_was_followed(page, 
     assert visible(page) == [note["id"] for note in report["notes"]]
     page.click(".finding a[href^='#claim-']")  # to a claim that the filter hides
     assert len(visible(page, ":target")) == 1
-    assert len(visible(page)) == len(report["claims"]) + len(report["notes"])
+    assert len(visible(page)) == sum(len(report[kind]) for kind in ("claims", "definitions", "notes"))
 
 
 @only_bundled
@@ -145,8 +145,9 @@ def test_every_link_has_one_target_and_verdicts_are_spelt_out(page, report):
     assert len(ids) == len(set(ids))
     assert set(links) <= {f"#{name}" for name in ids}
     assert each(page, "h2", "it.textContent")[0] == "Findings"
-    badges = each(page, ".card.item > header .badge", "it.textContent")
-    assert [badge.split()[1] for badge in badges] == [claim["verdict"] for claim in report["claims"]]
+    words = [badge.split()[1] for badge in each(page, ".card.item > header .badge", "it.textContent")]
+    assert [word for word in words if word != "definition"] == [claim["verdict"] for claim in report["claims"]]
+    assert words.count("definition") == len(report["definitions"])
 
 
 @only_hostile

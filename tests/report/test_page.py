@@ -97,7 +97,7 @@ def test_a_richer_finding_is_typeset_in_every_form(bundled):
         **{"sides": {"link": show, "left": "1", "right": "0"}, "definitions": [], "repaired_by": [], "advice": []},
     }
     source = {"title": "", "reference": "", "sections": [{"title": "", "items": [claim["id"]]}]}
-    report = report | {"claims": [claim], "sources": [source], "notes": [], "library": []}
+    report = report | {"claims": [claim], "sources": [source], "notes": [], "library": [], "definitions": []}
     report["causes"] = causes(report)
     html, note = page.render(report), latex_note(report)
     assert all("rvc-verify" in code or code == claim["id"] for code in re.findall("<code[^>]*>(.*?)</code>", html))
