@@ -40,6 +40,7 @@ from rvc_verify.prover.richer.probability.places import (
 from rvc_verify.prover.richer.probability.ranges import range_of
 from rvc_verify.prover.richer.rewriting import chain, normalised
 from rvc_verify.prover.richer.state import richer
+from rvc_verify.prover.richer.sums.summing import is_centred, multiplied_out
 from rvc_verify.prover.samples import Fact
 from rvc_verify.prover.state import Move, Proof, Stuck
 
@@ -83,6 +84,18 @@ def by_linearity(proof: Proof, atom: Atom) -> Value:
     return new
 
 
+def by_multiplying_out(proof: Proof, atom: Atom) -> Value:
+    """For a Sum of terms that are centred at their own average, as in the sample variance.
+
+    Example: E[Sum((X[i] - Sum(X[j], (j, 1, n))/n)**2, (i, 1, n))] == n - 1 if n >= 1, E[X[i]] == m for i in 1..n,
+        Var[X[i]] == 1 for i in 1..n, independent(X[i] for i in 1..n)
+    """
+    binder = only(body(atom))
+    if not is_centred(binder) or binder in (new := multiplied_out(binder)).atoms:
+        raise Stuck
+    return equate(proof, atom, [(ONE, finite(proof, new, given=conditions_of(atom)))])
+
+
 def by_swap(proof: Proof, atom: Atom) -> Value:
     binder = only(body(atom))
     if binder.op != "Sum":
@@ -122,6 +135,7 @@ def by_pairs(proof: Proof, atom: Atom) -> Value:
 WAYS = (
     by_linearity,
     identities.by_equation,
+    by_multiplying_out,
     by_swap,
     identities.by_tower,
     identities.by_product,

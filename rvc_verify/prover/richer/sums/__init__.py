@@ -21,6 +21,7 @@ STRATEGIES: list[tuple[int, Strategy]] = [
     (-1, signs.by_both_signs),
     (0, signs.by_cases),
     (0, induction.likely_moves),
+    (0, summing.by_multiplying_out),
     (0, AboutSums(termwise.by_terms, follows_guess=True)),
     (0, AboutSums(termwise.by_hypothesis, follows_guess=True)),
     (0, AboutSums(summing.by_exchange)),

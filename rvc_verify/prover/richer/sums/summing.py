@@ -1,4 +1,4 @@
-"""Exchanges nested sums, and sums the hypotheses that hold at each step."""
+"""Exchanges or multiplies out nested sums, and sums the hypotheses that hold at each step."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -61,6 +61,37 @@ def exchange(proof: Proof, goal: Fact, atom: Atom, group: Sequence[Atom]) -> Non
     solve(proof, nested.atom, new)
     richer(proof).is_new(("exchanged", new.atom))
     proof.reduce_to(*goal)
+
+
+def is_centred(atom: Atom) -> bool:
+    """Whether the terms of a Sum share another Sum over the same range, such as their average."""
+    if atom.op != "Sum" or atom.sort.vector:
+        return False
+    return any(same_range(part, atom) and not INDEX.names <= part.names for part in body(atom).atoms)
+
+
+def multiplied_out(atom: Atom) -> Value:
+    return sum((c * like(atom, product) for product, c in parted(body(atom), atom).items()), ZERO)
+
+
+def by_multiplying_out(proof: Proof, goal: Fact) -> Iterator[Move]:
+    """Multiply out the terms of the sums, if one of them is centred at its own average.
+
+    Example: Sum((x[i] - Sum(x[j], (j, 1, n))/n)**2, (i, 1, n)) <= Sum((x[i] - c)**2, (i, 1, n)) if n >= 1
+    """
+
+    def run(inner: Proof, changes: Sequence[tuple[Atom, Value]]) -> None:
+        for atom, new in changes:
+            totals.equate(inner, atom, new)
+            inner.say("Multiply out the terms: {}.", (atom.value, "==", new))
+            solve(inner, atom, new)
+        inner.reduce_to(*goal)
+
+    sums = [atom for atom in totals.top_totals(goal[0]) if atom.op == "Sum" and not atom.sort.vector]
+    if any(map(is_centred, sums)):
+        changes = [(atom, new) for atom in sums if atom not in (new := multiplied_out(atom)).atoms]
+        if any(is_centred(atom) for atom, _ in changes):
+            yield Move(0, partial(run, changes=changes))
 
 
 def is_shifted(product: Value, other: Value) -> bool:

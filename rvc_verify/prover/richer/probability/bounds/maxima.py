@@ -5,8 +5,9 @@ from functools import partial
 
 from rvc_verify.kernel.evaluation import body_at
 from rvc_verify.kernel.functions import NONNEGATIVE, log
+from rvc_verify.kernel.rules.totals import limits
 from rvc_verify.kernel.substitution import replace
-from rvc_verify.kernel.values import ONE, Atom, Value
+from rvc_verify.kernel.values import ONE, Atom, Value, variable
 from rvc_verify.prover.algebra.polynomials import linear
 from rvc_verify.prover.richer import totals
 from rvc_verify.prover.richer.lemmas import Given
@@ -46,9 +47,20 @@ def moment_lemma(moment: Atom, term: Value) -> tuple[str, Value, dict[str, Value
     return None
 
 
+def attained(proof: Proof, binder: Atom) -> Iterator[Value]:
+    """The indices at which the proof knows another Max over the same range, which is not random, to be attained.
+
+    Example: E[Max(a[j] + X*b[j], (j, 1, N))] >= Max(a[j], (j, 1, N)) if N >= 1, E[X] == 0
+    """
+    for largest, term in proof.solved.items():
+        if largest.op == "Max" and not largest.random and limits(largest) == limits(binder):
+            yield from map(variable, sorted(term.names - largest.names))
+
+
 def of_maximum(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
     """A Max is bounded by the generating function or a moment of its terms, or by the root of its own second moment.
-    A function of it is at most the Sum over its terms. From below, it is at least its first term.
+    A function of it is at most the Sum over its terms. From below, it is at least its first term, or the one
+    at which a Max that is not random is attained.
 
     Example: E[Max(abs(X[i]), (i, 1, n))] <= sqrt(n) if n >= 1, E[X[i]**2] <= 1 for i in 1..n
     """
@@ -90,8 +102,8 @@ def of_maximum(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
     for binder in [part for part in surface(value) if part.op == "Max" and part.random][:1]:
         line = linear(value, binder)
         if line and proof.holds(line[0] * side * BELOW, NONNEGATIVE):
-            first = replace(value, binder, body_at(binder, binder.args[0]))
-            yield partial(above_body, atom=atom, side=side, other=first)
+            for index in (*attained(proof, binder), binder.args[0]):
+                yield partial(above_body, atom=atom, side=side, other=replace(value, binder, body_at(binder, index)))
         elif side == ABOVE:
             if value == binder.value:
                 if binder.args[0] == ONE and not binder.args[1].random:
