@@ -10,6 +10,7 @@ from rvc_verify.language import Comparison, Statement, Term, chain_text, text
 from rvc_verify.prover.steps import RELATION_NAMES, Applied, Formula, Note, Step, Suppose
 from rvc_verify.prover.wording.definitions import with_names
 from rvc_verify.prover.wording.formulas import applied, comparison
+from rvc_verify.prover.wording.indices import with_indices
 from rvc_verify.prover.wording.values import Writer, is_ceiling
 from rvc_verify.prover.wording.vocabulary import Abbreviation, Vocabulary, vocabulary
 
@@ -41,7 +42,7 @@ def writer_in(context: Context, words: Vocabulary) -> Writer:
 
 def shown(writer: Writer, formula: Formula) -> str:
     def named(term: Term) -> Term:
-        return with_names(term, writer.vocabulary)
+        return with_indices(with_names(term, writer.vocabulary), writer.vocabulary)
 
     if isinstance(formula, Value):
         return text(named(writer.term(formula)))
@@ -64,9 +65,20 @@ def as_chain(writer: Writer, formula: Formula) -> list[Comparison]:
     return [formula]
 
 
+def as_instance(formula: Formula) -> Formula:
+    """A lemma with terms put in is not the author's text, so its arithmetic may be done."""
+    return Applied((formula,), {}) if isinstance(formula, Comparison) else formula
+
+
+def says_nothing(found: Line) -> bool:
+    """Whether it applies a lemma where that reads a == a."""
+    sides = found["formulas"][0].split(" == ") if "use" in found and found["formulas"] else []
+    return len(sides) == 2 and sides[0] == sides[1]
+
+
 def line(note: Note, depth: int, known: Vocabulary, before: Sequence[Line]) -> Line:
     writer = writer_in(note.context, known)
-    formulas = [shown(writer, formula) for formula in note.formulas]
+    formulas = [shown(writer, formula if note.use is None else as_instance(formula)) for formula in note.formulas]
     words = note.words
     if note.again and before and before[-1]["formulas"][-1:] == formulas[:1]:
         words, formulas = note.again, formulas[1:]
@@ -100,7 +112,8 @@ def explain(steps: Sequence[Step], abbreviations: Abbreviations = ()) -> list[Li
     statement = next((note.statement for _, note in every if note.statement is not None), None)
     known, lines = vocabulary(statement, abbreviations), list[Line]()
     for depth, note in kept:
-        if [found := line(note, depth, known, lines)] != lines[-1:]:  # none twice in a row
+        found = line(note, depth, known, lines)
+        if [found] != lines[-1:] and not says_nothing(found):  # none twice in a row
             lines.append(found)
     if len(kept) < len(every):
         lines.append(Line(depth=0, words="The certificate holds the steps within the cases.", formulas=[]))

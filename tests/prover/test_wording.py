@@ -13,12 +13,13 @@ from benchmarks import oracle
 from rvc_verify.cli import main
 from rvc_verify.decide.schedule import Attempt
 from rvc_verify.kernel.evaluation import evaluate
-from rvc_verify.language import Statement, Var, parse_term
+from rvc_verify.language import Comparison, Statement, Var, parse_term
 from rvc_verify.prover.algebra.simplify import simplify
 from rvc_verify.prover.deepening import new_search
 from rvc_verify.prover.explain import written
 from rvc_verify.prover.hint_runner import quietly, start
 from rvc_verify.prover.lemmas.library import library
+from rvc_verify.prover.steps import Applied
 from rvc_verify.prover.wording.vocabulary import Abbreviation
 
 POINT = {"x": Fraction(7, 3), "y": Fraction(2, 5), "n": Fraction(4)}
@@ -54,6 +55,11 @@ def rewritten(source, **defined):
 )
 def test_a_term_comes_back_as_the_author_wrote_it(source):
     assert rewritten(source) in (source, source.replace("x, 3*y", "3*y, x"))
+
+
+@pytest.mark.parametrize(("source", "expected"), [("2*x/sqrt(x)", "2*sqrt(x)"), ("y/sqrt(x)", "y/sqrt(x)")])
+def test_a_root_cancels_against_its_radicand(source, expected):
+    assert rewritten(source) == expected
 
 
 POSITIVE = st.recursive(
@@ -135,8 +141,8 @@ def test_a_claim_file_keeps_its_definitions_in_proofs_and_stuck_goals(tmp_path):
     assert "N(eps(i)) >= 1" in unknown["stuck"]["given"]
 
 
-def lines_of(claim, *assume):
-    result = Attempt(Statement.parse(claim, assume), inf).prove(inf, inf)
+def lines_of(claim, *assume, **declared):
+    result = Attempt(Statement.parse(claim, assume, **declared), inf).prove(inf, inf)
     return [line["words"].format(*line["formulas"]) for line in result.proof]
 
 
@@ -154,3 +160,43 @@ def test_the_arithmetic_in_an_instance_of_a_lemma_is_done():
     statement = Statement.parse("binomial(n, k) <= 2**n", ["n >= 0"], ["n", "k"])
     (line,) = Attempt(statement, inf).prove(inf, inf).proof
     assert (line["use"], line["formulas"]) == ("binomial-chernoff", ["binomial(n, k) <= 2**n"])
+
+
+def test_a_lemma_about_sequences_has_its_arithmetic_done_and_the_authors_index():
+    assume = ["K >= 1", "N[k] >= 0 for k in 1..K", "Sum(N[k], (k, 1, K)) == T"]
+    first = lines_of("Sum(sqrt(N[k]), (k, 1, K)) <= sqrt(K*T)", *assume, integers=["K"])[0]
+    assert first == "By sum-roots: Sum(sqrt(N[k]), (k, 1, K))**2 <= K*Sum(N[k], (k, 1, K))."
+
+
+def test_a_lemma_that_reads_as_a_tautology_is_left_out():
+    lines = lines_of("binomial(2*n, n) >= 4**n/(2*sqrt(n))", "n >= 1", integers=["n"])
+    assert not any("binomial-symmetry" in line for line in lines)
+
+
+def instance(source, claim, *assume, abbreviations=()):
+    """How the side of a lemma is shown in a proof of the claim."""
+    statement = Statement.parse(claim, assume)
+    context = start(statement, new_search(library(), inf), 1).context
+    link = Comparison(parse_term(source), ">", Var("z"))
+    return written(Applied((link,), {}), context, statement, abbreviations).removesuffix(" > z")
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("sqrt(log(2) - log(abs(x)))", "sqrt(log(2/x))"),
+        ("log(abs(x))*log(abs(y))", "log(x)*log(abs(y))"),
+        ("Sum(log(abs(x)), (x, -n, -1))", "Sum(log(abs(t)), (t, -n, -1))"),
+        ("Sum(1/Sum(a[j], (j, 1, i)), (i, 1, m))", "Sum(1/Sum(a[s], (s, 1, t)), (t, 1, m))"),
+        ("Max(Sum(b[s, i], (i, 1, s)), (s, 1, n))", "Max(Sum(b[t, s], (s, 1, t)), (t, 1, n))"),
+        ("Sum(a[i], (i, 1, t))", "Sum(a[s], (s, 1, t))"),
+        ("Integral(u, (u, 0, n))", "Integral(u, (u, 0, n))"),
+    ],
+)
+def test_an_instance_of_a_lemma_is_in_the_authors_terms(source, expected):
+    assert instance(source, "Sum(1/Sum(a[s], (s, 1, t)), (t, 1, n)) <= log(2/x) + y", "x > 0") == expected
+
+
+def test_the_induction_hypothesis_keeps_a_defined_name():
+    pulls = Abbreviation(parse_term("pulls[k]"), parse_term("log(k)*2**(-k)"), ("k",))
+    assert instance("log(n - 1)*2**(-(n - 1))", "n > 0", abbreviations=(pulls,)) == "pulls[n - 1]"

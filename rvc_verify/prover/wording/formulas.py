@@ -8,9 +8,24 @@ from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.functions import NULL, Signs
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ZERO, Value, factored
-from rvc_verify.language import App, Comparison, Num, Term, Var, map_children, number, subterms, text
+from rvc_verify.language import (
+    App,
+    Binder,
+    Comparison,
+    Num,
+    Term,
+    Var,
+    free_names,
+    map_children,
+    number,
+    subterms,
+    text,
+)
+from rvc_verify.language.terms import unused_name
 from rvc_verify.prover.algebra.polynomials import content, numerator, without_squared_roots
 from rvc_verify.prover.steps import RELATION_NAMES, Applied
+from rvc_verify.prover.wording.definitions import with_names
+from rvc_verify.prover.wording.indices import renamed
 from rvc_verify.prover.wording.values import MAX_TERMS, Writer, groups, is_function, shortest
 from rvc_verify.prover.wording.vocabulary import ARITHMETIC
 
@@ -48,11 +63,17 @@ def is_variable(value: Value) -> bool:
 def applied(writer: Writer, instance: Applied) -> list[Comparison]:
     point = {name: writer.term(value) for name, value in instance.point.items()}
     links = [link.substitute(point) for link in instance.links]
-    return [Comparison(worked_out(writer, link.left), link.op, worked_out(writer, link.right)) for link in links]
+
+    def side(term: Term) -> Term:  # the names go in first, while the term still has the shape of their definitions
+        return worked_out(writer, with_names(term, writer.vocabulary))
+
+    return [Comparison(side(link.left), link.op, side(link.right)) for link in links]
 
 
 def worked_out(writer: Writer, term: Term) -> Term:
-    """n for 1 + n - 1, and a for a/1. The shape of the lemma is otherwise kept."""
+    """n for 1 + n - 1, a for a/1, and log(x) for log(abs(x)) if x > 0. The shape of the lemma is otherwise kept."""
+    if isinstance(term, Binder) and term.index in writer.context.names:  # what is known of that name is not about it
+        term = renamed(term, unused_name(term.index, {*writer.context.names, *free_names(term)}))
     term = map_children(term, lambda part: worked_out(writer, part))
     if not isinstance(term, App) or term.sort is not None:
         return term
@@ -64,7 +85,7 @@ def worked_out(writer: Writer, term: Term) -> Term:
         case ("**", (Num(1), _)) | ("**", (_, Num(0))):
             return number(1)
     is_plain = all(isinstance(part, Num | Var) or part.op in (*ARITHMETIC, "pi", "e") for part in subterms(term))
-    if is_plain or term.op in ("+", "-"):
+    if is_plain or term.op in ("+", "-", "log"):
         with suppress(Rejected):
             return shortest(term, writer.term(evaluate(term, {})))
     return term

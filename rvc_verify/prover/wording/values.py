@@ -11,7 +11,7 @@ from rvc_verify.kernel.functions import NONZERO, apply
 from rvc_verify.kernel.spelling import as_extreme, atom_term, fraction, term_of, total
 from rvc_verify.kernel.substitution import compose
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored, variable
-from rvc_verify.language import NEGATE, App, Binder, Term, Var, free_names, number, substitute, text
+from rvc_verify.language import NEGATE, App, Binder, Term, free_names, number, text
 from rvc_verify.prover.algebra.polynomials import (
     coefficients,
     exp,
@@ -22,6 +22,7 @@ from rvc_verify.prover.algebra.polynomials import (
     without_squared_roots,
 )
 from rvc_verify.prover.wording.definitions import with_names
+from rvc_verify.prover.wording.indices import renamed
 from rvc_verify.prover.wording.products import exponential, quotient
 from rvc_verify.prover.wording.signs import KnownSigns
 from rvc_verify.prover.wording.vectors import folded
@@ -100,6 +101,16 @@ def groups(value: Value) -> list[Value]:
         key = functions if any(functions) or len(value.den) > 1 else (None, powers)
         found[key] = found.get(key, ZERO) + term
     return [group / value.denominator for group in found.values()]
+
+
+def with_roots_cancelled(value: Value) -> Value:
+    """sqrt(x) for x/sqrt(x)."""
+    for factor, k in factored(value)[1]:
+        if k == -1 and (atom := factor.atom) and atom.op == "sqrt" and not atom.closed:
+            cancelled = value * factor**2 / atom.args[0]
+            if cancelled.denominator.monic[1] == (value * factor).denominator.monic[1]:
+                value = cancelled
+    return value
 
 
 def factors_of(term: Term) -> list[Term]:
@@ -215,7 +226,7 @@ class Writer:
 
     def factorised(self, value: Value) -> Signed:
         """Each factor is turned the way in which it is positive, or else so that it takes up a minus."""
-        scale, factors = factored(value)
+        scale, factors = factored(with_roots_cancelled(value))
         sums = [factor for factor, _ in factors if len(factor.num) > 1]
         turns = {factor: self.orient(factor) or 1 for factor in sums}
         for factor, k in factors:
@@ -269,7 +280,7 @@ class Writer:
         term = atom_term(atom, self.orient.under_log, self.term)
         index = self.vocabulary.indices.get(atom.detail) if atom.args else None
         if isinstance(term, Binder) and index is not None and index not in free_names(term):
-            return Binder(term.op, substitute(term.body, {term.index: Var(index)}), index, term.low, term.high)
+            return renamed(term, index)
         return term
 
     def exponential(self, u: Value) -> Term:

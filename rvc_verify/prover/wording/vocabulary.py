@@ -36,6 +36,7 @@ class Vocabulary:
     bases: dict[Value, Term] = field(default_factory=dict)  # by their logs
     logs: dict[Value, Term] = field(default_factory=dict)  # those that the normal form takes apart
     indices: dict[object, str] = field(default_factory=dict)  # by the body of the binder
+    binders: list[Binder] = field(default_factory=list)  # as the author wrote them
 
     def without(self, variables: Container[str]) -> "Vocabulary":
         """For a place where the proof has variables of its own, which hide abbreviations of the same names."""
@@ -58,6 +59,8 @@ def vocabulary(statement: Statement | None, abbreviations: tuple[Abbreviation, .
     functions = [each for each in known if each.parameters and not operations(each.full) <= {*ARITHMETIC, "**"}]
     found = Vocabulary(names_by_value([each for each in known if not each.parameters]), functions)
     for part in dict.fromkeys(part for side in statement.sides for part in subterms(side)):
+        if isinstance(part, Binder) and len(found.binders) < MAX_PARTS:
+            found.binders.append(part)
         with suppress(Rejected):  # a part that has no value has no use here either
             match part:
                 case App("**", (base, _), sort=None) if is_root_or_power(part) and len(found.bases) < MAX_PARTS:
