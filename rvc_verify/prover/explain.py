@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 from rvc_verify.kernel.context import Context, scaled
 from rvc_verify.kernel.functions import RELATIONS
 from rvc_verify.kernel.values import Value
-from rvc_verify.language import Comparison, Statement, Term, chain_text, text
+from rvc_verify.language import Comparison, General, Statement, Term, chain_text, text
 from rvc_verify.prover.steps import RELATION_NAMES, Applied, Formula, Note, Step, Suppose
 from rvc_verify.prover.wording.definitions import with_names
 from rvc_verify.prover.wording.formulas import applied, comparison
@@ -44,10 +44,15 @@ def shown(writer: Writer, formula: Formula) -> str:
     def named(term: Term) -> Term:
         return with_indices(with_names(term, writer.vocabulary), writer.vocabulary)
 
+    def named_chain(links: Sequence[Comparison]) -> tuple[Comparison, ...]:
+        return tuple(Comparison(named(link.left), link.op, named(link.right)) for link in links)
+
     if isinstance(formula, Value):
         return text(named(writer.term(formula)))
     if isinstance(formula, Applied | tuple | Comparison):
-        return chain_text([Comparison(named(x.left), x.op, named(x.right)) for x in as_chain(writer, formula)])
+        return chain_text(named_chain(as_chain(writer, formula)))
+    if isinstance(formula, General):
+        return text(General(named_chain(formula.body), formula.clauses) if isinstance(formula.body, tuple) else formula)
     return text(named(formula))
 
 

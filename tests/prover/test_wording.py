@@ -200,3 +200,10 @@ def test_an_instance_of_a_lemma_is_in_the_authors_terms(source, expected):
 def test_the_induction_hypothesis_keeps_a_defined_name():
     pulls = Abbreviation(parse_term("pulls[k]"), parse_term("log(k)*2**(-k)"), ("k",))
     assert instance("log(n - 1)*2**(-(n - 1))", "n > 0", abbreviations=(pulls,)) == "pulls[n - 1]"
+
+
+def test_a_formula_over_a_range_keeps_a_defined_name():
+    statement = Statement.parse("n > 0", ["log(Sum(w[t, i], (i, 1, n))) <= t for t in 1..T"], ["n", "T"])
+    total = Abbreviation(parse_term("W[s]"), parse_term("Sum(w[s, i], (i, 1, n))"), ("s",))
+    context = start(statement, new_search(library(), inf), 1).context
+    assert written(statement.general[0], context, statement, (total,)) == "log(W[t]) <= t for t in 1..T"
