@@ -29,6 +29,7 @@ from tests.kernel.test_richer_rules import CHOSEN, DEFINED, NAMED, SERIES, TWO, 
 ROOT, TAIL = "sqrt is not known to be defined", "Integral(f(t), (t, 0, oo))"
 ENDLESS, GIVEN = "independent(X[i] for i in -oo..oo)", "E[X[i] | Y] == E[X[i] | Y] for i in 1..oo"
 UP_TO_Z = "Sum(E[X[i] | Y], (i, 1, floor(z)))"
+ANY_TWO, AT_RANDOM = "independent(s, t) for all s, t", "cannot be taken at a random term"
 BACKWARDS = "Sum(Integral(a[i]*t, (t, 1, 0)), (i, 1, n))"
 
 # Assumptions, steps, and the reason for rejecting the last one.
@@ -80,6 +81,16 @@ REFUSED = {
         f"{ENDLESS}; {d('c')}",
         [instance(ENDLESS), general("independent(X[floor(sqrt(c))], X[floor(sqrt(c)) + 1])", "")],
         ROOT,
+    ),
+    "instance: independent numbers, taken at random terms": (
+        d("X", "Y"),
+        [general(ANY_TWO, "s; t"), instance(ANY_TWO, "X; Y")],
+        AT_RANDOM,
+    ),
+    "instance: a family of numbers, taken at a random index": (
+        f"independent(i*j for i in 1..2) for j in -oo..oo; {d('K')}",
+        [instance("independent(i*j for i in 1..2) for j in -oo..oo", "K")],
+        AT_RANDOM,
     ),
     "product: an undefined hole": (
         f"{TWO}; {d('E[X]', 'E[Y]', 'c')}",

@@ -95,7 +95,8 @@ def placed(context: Context, formula: General, values: Sequence[Value]) -> Point
         point[clause.variable.name] = value
         for link in clause.conditions:
             require_link(context, link, point)
-    if any(map(is_random, terms_of(formula))):
+    # Any two numbers are independent, which says nothing of two random terms.
+    if isinstance(formula.body, Independent) or any(map(is_random, terms_of(formula))):
         reals = [value for clause, value in zip(formula.clauses, values, strict=True) if not clause.whole]
         if any(value.random for value in (values if isinstance(formula.body, Independent) else reals)):
             raise Rejected("a formula about random variables cannot be taken at a random term")
