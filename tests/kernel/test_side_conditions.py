@@ -82,6 +82,16 @@ REFUSED = {
         [instance(ENDLESS), general("independent(X[floor(sqrt(c))], X[floor(sqrt(c)) + 1])", "")],
         ROOT,
     ),
+    "general: a member that cancels only where it is defined": (
+        TWO,
+        [instance(TWO), general("independent(X + Y*(1 - binomial(c, c)), Y) for all c", "c")],
+        "binomial is not known to be defined",
+    ),
+    "general: a family that cancels only where it is defined": (
+        f"{ENDLESS}; {d('Y')}",
+        [instance(ENDLESS), general("independent(X[i] + Y*(1 - binomial(i, i)) for i in -2..2)", "k; l")],
+        "binomial is not known to be defined",
+    ),
     "instance: independent numbers, taken at random terms": (
         d("X", "Y"),
         [general(ANY_TWO, "s; t"), instance(ANY_TWO, "X; Y")],

@@ -250,6 +250,8 @@ def general(context: Context, formula: General, shown: Generalisation, induction
     if induction:
         inner = replace(inner, general=(*inner.general, earlier(formula, shown.names[0] if shown.names else ZERO)))
     finish(inner, formula, points, shown)
+    if has_compound_members(formula):
+        require_members_defined(context, formula, {})
     return replace(context, general=(*context.general, formula))
 
 
@@ -372,7 +374,10 @@ def use(
 
 
 def require_members_defined(context: Context, formula: Formula, point: Point) -> None:
-    """With 1/c for f(c), the member (1 - c*f(c))*X has the value 0. Yet at c = 0 it is X, whatever f(0) is."""
+    """A member's value at arbitrary names says nothing of the places where it is undefined.
+
+    With 1/c for f(c), the member (1 - c*f(c))*X has the value 0. Yet at c = 0 it is X, whatever f(0) is.
+    """
     assert isinstance(formula, General) and isinstance(formula.body, Independent)
     clauses = clauses_of(formula)
     names = [variable(f"@clause{k}", Sort(clause.variable.sort.vector)) for k, clause in enumerate(clauses)]
