@@ -185,6 +185,8 @@ def instance(source, claim, *assume, abbreviations=()):
     ("source", "expected"),
     [
         ("sqrt(log(2) - log(abs(x)))", "sqrt(log(2/x))"),
+        ("(1 + y)*x", "(1 + y)*x"),
+        ("exp(-(x*y))", "exp(-x*y)"),
         ("log(abs(x))*log(abs(y))", "log(x)*log(abs(y))"),
         ("Sum(log(abs(x)), (x, -n, -1))", "Sum(log(abs(t)), (t, -n, -1))"),
         ("Sum(1/Sum(a[j], (j, 1, i)), (i, 1, m))", "Sum(1/Sum(a[s], (s, 1, t)), (t, 1, m))"),

@@ -9,6 +9,7 @@ from rvc_verify.kernel.functions import NULL, Signs
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ZERO, Value, factored
 from rvc_verify.language import (
+    NEGATE,
     App,
     Binder,
     Comparison,
@@ -26,7 +27,7 @@ from rvc_verify.prover.algebra.polynomials import content, numerator, without_sq
 from rvc_verify.prover.steps import RELATION_NAMES, Applied
 from rvc_verify.prover.wording.definitions import with_names
 from rvc_verify.prover.wording.indices import renamed
-from rvc_verify.prover.wording.values import MAX_TERMS, Writer, groups, is_function, shortest
+from rvc_verify.prover.wording.values import MAX_TERMS, Writer, groups, is_function, negated, shortest
 from rvc_verify.prover.wording.vocabulary import ARITHMETIC
 
 
@@ -84,8 +85,16 @@ def worked_out(writer: Writer, term: Term) -> Term:
             return number(0)
         case ("**", (Num(1), _)) | ("**", (_, Num(0))):
             return number(1)
+        case op, (App("*" | "/") as product,) if op == NEGATE:
+            return negated(product)
     is_plain = all(isinstance(part, Num | Var) or part.op in (*ARITHMETIC, "pi", "e") for part in subterms(term))
     if is_plain or term.op in ("+", "-", "log"):
         with suppress(Rejected):
-            return shortest(term, writer.term(evaluate(term, {})))
+            done = writer.term(evaluate(term, {}))
+            if count_variables(done) <= count_variables(term):  # (1 + a)*x is not multiplied out
+                return shortest(term, done)
     return term
+
+
+def count_variables(term: Term) -> int:
+    return sum(isinstance(part, Var) for part in subterms(term))
