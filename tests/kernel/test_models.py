@@ -187,6 +187,10 @@ def proof_of_anything(mean, point):
         ("E[Sum(1, (i, 1, floor(1/draw(1))))]", {}),
         ("E[unpack(draw(1), 1)]", {}),
         ("E[1/Sum((1 + coin(i))/2**i, (i, 1, oo))]", {}),
+        ("E[1/Sum(indicator(draw(i) > 1/2)/2**i, (i, 1, oo))]", {}),
+        ("E[Sum(indicator(i*draw(1) < 1), (i, 1, oo))]", {}),
+        ("E[1/Sum(X[i]/2**i, (i, 1, oo))]", {"X[t]": "indicator(draw(t) > 1/2)"}),
+        ("E[f(draw(1))]", {"f(s)": "1/Integral(indicator(t < s), (t, 0, 1))"}),
     ],
 )
 def test_a_mean_that_may_be_infinite_at_the_point_earns_no_proof(mean, point):
@@ -203,10 +207,18 @@ def test_a_mean_that_may_be_infinite_at_the_point_earns_no_proof(mean, point):
         ("E[f(1/draw(1))]", {"f(s)": "0"}),
         ("E[coin(1) | 1/draw(1)]", {}),
         ("E[log(2 + coin(1))]", {}),
+        ("E[Sum(X/2**i, (i, 1, oo))]", {"X": "coin(1)"}),
+        ("E[coin(1)*Integral(P[draw(1) > t], (t, 0, 1))]", {}),
     ],
 )
 def test_a_mean_that_is_bounded_at_the_point_is_finite(mean, point):
     assert replay(proof_of_anything(mean, point)).verdict == "conditional"
+
+
+def test_a_series_of_copies_may_have_an_infinite_mean():
+    found = proof_of_anything("E[1/Sum(X[i]/2**i, (i, 1, oo))]", {}) | {"laws": [law("X[i]", *BIT)]}
+    with pytest.raises(Rejected, match="not plainly finite"):
+        replay(found)
 
 
 def test_thirty_independent_copies_give_the_binomial_tail_exactly():

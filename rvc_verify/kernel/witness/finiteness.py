@@ -1,21 +1,29 @@
 """That the expectations which a claim writes are finite at a point.
 
 A statement speaks only of the distributions for which they are. Under a point's own laws every term has finitely many
-values. But no point chooses the law of a draw, or of a series of coins, and E[1/draw(1)] is finite for none.
+values. But no point chooses the law of a draw, and E[1/draw(1)] is finite for none. A series of coins or of
+copies is as good as a draw, and so is a series or an integral of a draw's indicators.
 """
 
 from rvc_verify.kernel.binders import is_mean
-from rvc_verify.language import NEGATE, OPERATORS, App, Binder, Num, Term, operations, subterms
-from rvc_verify.language.operators import CONDITIONAL, COORDINATES, PROBABILITY
+from rvc_verify.language import NEGATE, OPERATORS, App, Binder, Num, Term, is_random, subterms
+from rvc_verify.language.operators import CHANCE, CONDITIONAL, COORDINATES, PROBABILITY
 from rvc_verify.language.terms import children, is_family, is_infinite
 
 KEEP_BOUNDS = {*"+-*", NEGATE, COORDINATES, "abs", "min", "max", "floor", "ceil", "exp", "sqrt", "dot", "norm"}
 
 
+def is_random_call(term: Term) -> bool:
+    """A coin, a draw, or an entry of a random sequence or function."""
+    return isinstance(term, App) and (term.sort.random if term.sort else term.op in CHANCE)
+
+
 def has_many_values(term: Term) -> bool:
     """Whether it may have infinitely many at a point, where a symbol that is left is constant."""
-    if isinstance(term, Binder) and any(map(is_infinite, (term.low, term.high))) and "coin" in operations(term.body):
-        return True
+    if isinstance(term, Binder) and is_random(term.body):
+        is_endless = term.op == "Integral" or is_infinite(term.low) or is_infinite(term.high)
+        if is_endless and any(map(is_random_call, subterms(term.body))):
+            return True
     if isinstance(term, App):
         is_symbol = term.sort is not None and not is_family(term.op)
         if is_symbol or term.op == "indicator" or (is_mean(term) and term.op != CONDITIONAL):

@@ -243,7 +243,7 @@ class ModelReader:
         if is_random(term) and not (may_be_random and name in self.statement.random):
             raise Rejected(f"the value of {name} cannot be random")
         if has_many_values(term):
-            raise Rejected(f"the value of {name} cannot depend on a draw, or on endlessly many coins")
+            raise Rejected(f"the value of {name} cannot depend on a draw, or on endlessly many coins or copies")
         literals = [part for part in subterms(term) if isinstance(part, App) and part.op == COORDINATES]
         self.dimension = max([self.dimension, *(len(literal.args) for literal in literals)])
         return term
