@@ -55,7 +55,7 @@ def complaints(statement: Statement) -> Iterator[str]:
             yield from within(term, indices, statement)
     if "oo" in statement.names:
         yield "oo is infinity, which may only be a limit of a Sum or an Integral; give a variable another name"
-    if "not" in statement.names and not statement.is_scalar:
+    if "not" in statement.names and (not statement.is_scalar or any(map(begins_as_denial, statement.formulas))):
         yield "'not' before a sign would be read as a variable: bracket what it denies, as in not (-1 <= X)"
     for link in statement.assume:
         yield from constant_as_variable(link)
@@ -63,6 +63,10 @@ def complaints(statement: Statement) -> Iterator[str]:
     for formula in statement.general:
         yield from idle_hypothesis(formula)
         yield from interval_as_range(formula)
+
+
+def begins_as_denial(formula: Comparison | General) -> bool:
+    return text(formula).startswith("not - ")
 
 
 def within(term: Term, indices: dict[str, bool], statement: Statement) -> Iterator[str]:

@@ -46,6 +46,8 @@ def application_text(term: App, own: int) -> str:
         case Form.INFIX:
             sign = operator.written if own == PRODUCT else f" {operator.written} "
             return text(args[0], own) + sign + text(args[1], own + 1)
+        case Form.PREFIX if op == NOT and text(args[0], own).startswith("-"):
+            return f"not ({text(args[0])})"  # in `not - x`, not is a variable
         case Form.PREFIX:
             return operator.written + text(args[0], own)
         case Form.BRACKETS if op == CONDITIONAL:

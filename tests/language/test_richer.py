@@ -1,6 +1,8 @@
 """The richer statements as text: how they are read, printed and refused."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rvc_verify.errors import InputError
 from rvc_verify.language import Lambda, Statement, Symbol, misreading, parse_formulas, parse_term, substitute, text
@@ -27,6 +29,40 @@ def test_a_formula_prints_as_it_was_written(source):
     assert [text(formula) for formula in parse_formulas(source, functions="fg")] == [source]
     statement = stated("n > 0", source)
     assert Statement.from_json(statement.to_json()) == statement
+
+
+def filled(shapes, *parts):
+    """Each shape with its holes filled, every part in brackets so that the reading is in no doubt."""
+    return st.builds(str.format, st.sampled_from(shapes), *(part.map("({})".format) for part in parts))
+
+
+events = st.deferred(
+    lambda: (
+        filled(["{} > {}", "{} == {}", "{0} <= {1} < 2"], numbers, numbers)
+        | filled(["not {}"], events)
+        | filled(["{} and {}", "{} or {}"], events, events)
+    )
+)
+numbers = st.deferred(
+    lambda: (
+        st.sampled_from(["X", "-X", "Y", "-1", "1/2", "n", "a[n]"])
+        | filled(["-{}", "E[{}]", "Var[{}]", "exp({})", "Sum({}, (i, -n, n))", "Integral({}, (s, -oo, oo))"], numbers)
+        | filled(["{} - {}", "{}*{}", "{}/{}", "{}**{}", "E[{} | {}]"], numbers, numbers)
+        | filled(["P[{}]", "indicator({})"], events)
+    )
+)
+
+
+@given(events)
+def test_a_printed_event_is_read_back_as_the_same_event(event):
+    """A certificate holds its claim as text, so otherwise it would certify another claim."""
+    term = parse_term(f"P[{event}]")
+    assert parse_term(text(term)) == term
+
+
+def test_a_denial_of_a_negative_term_is_bracketed_or_refused():
+    assert text(parse_term("P[not (-X > 0)]")) == "P[not (-X > 0)]"
+    assert "bracket what it denies" in misreading(Statement.parse("x >= 0", ["not -x > 0"]))
 
 
 def test_released_names_are_still_variables():
