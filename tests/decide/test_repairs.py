@@ -134,3 +134,9 @@ def test_richer_claims_are_screened_through_the_kernel(claim, assume, declared, 
     statement = Statement.parse(claim, assume, **declared)
     found = Attempt(statement, math.inf).refute(0).witness
     assert next(plausible(statement, found, math.inf, kinds)).edit.words == words
+
+
+def test_a_bound_is_not_mended_by_making_it_negative():
+    result = prove("P[X >= m] >= 1/4", ["E[X] == m", "0 <= X <= 1"], random=["X"], timeout=60)
+    assert result.verdict == "refuted"
+    assert [offered for offered in result.advice if offered["edit"]["kind"] in ("sign", "numeral")] == []

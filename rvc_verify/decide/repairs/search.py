@@ -18,6 +18,7 @@ from rvc_verify.errors import InputError
 from rvc_verify.language import (
     Binder,
     Comparison,
+    Num,
     Statement,
     Term,
     chain_text,
@@ -86,6 +87,12 @@ def is_restatement(repair: Repair) -> bool:
         return False
     opposite = {Comparison(new.right, new.op, new.left), Comparison(new.left, OPPOSITE.get(new.op, ""), new.right)}
     return not opposite.isdisjoint(repair.statement.assume) or any(restates(new, c) for c in repair.statement.show)
+
+
+def is_crude(repair: Repair) -> bool:
+    """Many a false bound is true with a side negated, or with 1 added to it. That tells nothing unless it is tight."""
+    adds_one = repair.edit.kind == "numeral" and not isinstance(repair.edit.old, Num)
+    return not repair.tight and (repair.edit.kind == "sign" or adds_one)
 
 
 def measured(repair: Repair, screen: Screen) -> Repair:
@@ -178,7 +185,7 @@ def offered(statement: Statement, witness: Mapping[str, str], proves: Proves, de
         return set(free_names(*sides(*statement.show))) <= set(free_names(*sides(*repair.statement.show)))
 
     edits = filter(keeps_variables, until_stopped(ranked(screen, SLIPS)))
-    best = list(islice(edits, 1))
+    best = [repair for repair in islice(edits, 1) if not is_crude(repair)]  # those after a crude one are no better
     changes = first(repair for repair in chain(best, edits) if repair.tight) if best and best[0].tight else []
     if changes and changes[0].edit.kind == "relation":  # only the tie was at fault
         return changes
