@@ -15,6 +15,7 @@ FACTS: list[Enricher] = [facts.enrich]
 STRATEGIES: list[tuple[int, Strategy]] = [
     (0, indicators.in_goal),
     (0, indicators.in_hypotheses),
+    (0, indicators.assumed_events),
     (0, indicators.single_term),
     (0, pointwise.gathering),
     (0, pointwise.by_sign),

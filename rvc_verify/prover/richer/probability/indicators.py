@@ -9,7 +9,7 @@ from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.prover.algebra.polynomials import coordinates, linear
 from rvc_verify.prover.richer import closing, lemmas, totals
 from rvc_verify.prover.richer.probability.moments import summand, surface
-from rvc_verify.prover.richer.rewriting import normalised, solve
+from rvc_verify.prover.richer.rewriting import normalise_hypotheses, normalised, solve
 from rvc_verify.prover.samples import Fact
 from rvc_verify.prover.state import Move, Proof
 
@@ -110,3 +110,30 @@ def in_hypotheses(proof: Proof, goal: Fact) -> Iterator[Move]:
     facts = closing.linked(proof.hypotheses, coordinates(goal[0])) if not steps(goal[0]) else []
     for atom in [atom for value, _ in facts for atom in steps(value)][:1]:
         yield Move(0, partial(Proof.cases, goal=goal, value=atom.args[0], parts=[POSITIVE, NOT_POSITIVE]))
+
+
+def open_steps(proof: Proof, goal: Value) -> list[Atom]:
+    """Those of the hypotheses that are made of steps alone, and share a name with the goal."""
+    events = [value for value, _ in proof.hypotheses if all(atom.op == "step" for atom in value.atoms)]
+    return [atom for value in events if value.names & goal.names for atom in steps(value)]
+
+
+def through_events(proof: Proof, goal: Fact) -> None:
+    proof.search.tick()
+    normalise_hypotheses(proof)
+    if proof.holds(*goal):
+        return
+    found = [atom for atom in open_steps(proof, goal[0]) if settled(proof.fork(), atom) is None]
+    if found:
+        proof.cases(goal, found[0].args[0], [POSITIVE, NOT_POSITIVE], partial(through_events, goal=goal))
+    else:
+        proof.reduce_to(*goal)
+
+
+def assumed_events(proof: Proof, goal: Fact) -> Iterator[Move]:
+    """Go through the cases of an assumption with `or` or `not`, which is an equation in steps.
+
+    Example: x >= 0 if x > 1 or x == 0
+    """
+    if open_steps(proof, goal[0]):
+        yield Move(0, partial(through_events, goal=goal))
