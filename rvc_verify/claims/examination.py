@@ -17,7 +17,7 @@ from rvc_verify.claims.gathering import Point, explore, requested
 from rvc_verify.claims.model import Claim
 from rvc_verify.claims.stored import stored_proof
 from rvc_verify.decide.api import Abbreviation, Lemma, check_stored, check_witness, decide, unfinished
-from rvc_verify.decide.result import Result
+from rvc_verify.decide.result import ProofLine, Result
 from rvc_verify.errors import SearchFault
 from rvc_verify.evidence.records import Evidence
 from rvc_verify.language import App, Statement, Var, chain_text, parse_term, text
@@ -227,9 +227,12 @@ class Examiner:
         result = self.outcomes[name].usable
         return result.under if result else []
 
+    def name_of(self, key: str) -> str:
+        return self.names.get(key) or (BUNDLED + key if key in self.tasks else key)
+
     def renamed(self, task: Task, result: Result) -> Result:
         """From the ids of a certificate to those of the report, and from lemmas proved elsewhere to their citations."""
-        uses = [self.names.get(key) or (BUNDLED + key if key in self.tasks else key) for key in result.uses]
+        uses = [self.name_of(key) for key in result.uses]
         unproved = [self.names[key] for key in result.rests_on]
         cited = {name for lemma in unproved for name in self.citations_behind(lemma)}
         defined = {name for lemma in unproved for name in self.definitions_behind(lemma)}
@@ -242,7 +245,13 @@ class Examiner:
         certificate = result.certificate and referring(result.certificate, task.name, elsewhere)
         links = [self.renamed(task, link) for link in result.links]
         result = replace(result, verdict=verdict, rests_on=rests_on, under=under, uses=uses)
-        return replace(result, links=links, certificate=certificate)
+        proof = [self.renamed_line(line) for line in result.proof]
+        return replace(result, links=links, certificate=certificate, proof=proof)
+
+    def renamed_line(self, line: ProofLine) -> ProofLine:
+        key = line.get("use", "")
+        name = self.name_of(key)
+        return line if name == key else {**line, "use": name, "words": line["words"].replace(key, name, 1)}
 
     def is_believed(self, name: str) -> bool:
         return bool(self.citations_behind(name)) and not self.tasks[name].claim.defines

@@ -20,6 +20,7 @@ class ProofLine(TypedDict):
     depth: int
     words: str  # with {} for each formula
     formulas: list[str]
+    use: NotRequired[str]  # the id of the lemma that the line applies
 
 
 class Slack(TypedDict):

@@ -86,3 +86,11 @@ def test_a_claim_finds_the_earlier_claims_that_it_needs(tmp_path):
 def test_an_earlier_claim_that_uses_this_one_is_not_used(tmp_path):
     results = run(tmp_path, "[claim.a]\nshow = 'f(x) <= 1'\nproof = 'use b'\n[claim.b]\nshow = 'f(x) <= 1'\n")
     assert [result.verdict for result in results.values()] == ["unknown", "unknown"]
+
+
+def test_a_proof_names_a_claim_by_its_own_id_although_the_library_has_that_too(tmp_path):
+    source = "[claim.markov]\nshow = 'f(x) <= 0'\ncite = 'a book'\n"
+    source += "[claim.next]\nshow = 'f(x) <= 1'\nproof = 'use markov'\n"
+    result = run(tmp_path, source)["next"]
+    assert [lemma["id"] for lemma in result.certificate["lemmas"]] == ["markov.own"]
+    assert (result.proof[0]["words"], result.proof[0]["use"]) == ("By markov: {}.", "markov")

@@ -209,3 +209,25 @@ def test_a_formula_over_a_range_keeps_a_defined_name():
     total = Abbreviation(parse_term("W[s]"), parse_term("Sum(w[s, i], (i, 1, n))"), ("s",))
     context = start(statement, new_search(library(), inf), 1).context
     assert written(statement.general[0], context, statement, (total,)) == "log(W[t]) <= t for t in 1..T"
+
+
+def test_exponentiating_keeps_both_sides_where_they_differ_by_a_number():
+    assert lines_of("log(n + 1) >= log(n)", "n > 0") == ["Exponentiate: it is enough that n + 1 >= n."]
+
+
+def test_an_induction_introduces_the_letter_that_its_cases_use():
+    assume = "T >= 1", "a[1] > 0", "a[t + 1] >= a[t]**2 for t in 1..T"
+    heading, first_case, *_ = lines_of("a[T] > 0", *assume, integers=["T"])
+    assert (heading, first_case) == ("By induction on k from 1 to T: a[k] > 0.", "Case k == 1:")
+
+
+def test_an_instance_of_a_hypothesis_says_where_it_is_taken():
+    smooth = "f(v) <= f(u) + dot(g(u), v - u) + L/2*norm(v - u)**2 for all u, v"
+    declared = {"vectors": ["x", "u", "v", "g"], "functions": ["f", "g"]}
+    lines = lines_of("f(x - g(x)/L) <= f(x) - norm(g(x))**2/(2*L)", "L > 0", smooth, **declared)
+    assert lines == ["This is the hypothesis at u = x, v = x - g(x)/L."]
+
+
+def test_a_divisor_stays_below_the_line_at_each_outcome():
+    lines = lines_of("P[X >= t] <= E[exp(s*X)]/exp(s*t)", "s > 0", random=["X"])
+    assert any("exp(s*X)/exp(" in line for line in lines)

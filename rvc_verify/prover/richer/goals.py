@@ -8,7 +8,7 @@ from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIV
 from rvc_verify.kernel.values import Value
 from rvc_verify.prover.deepening import Goal, extends, try_move
 from rvc_verify.prover.richer import closing, lemmas
-from rvc_verify.prover.richer.instances import saturate
+from rvc_verify.prover.richer.instances import name_instance, saturate
 from rvc_verify.prover.richer.plugins import registered
 from rvc_verify.prover.richer.rewriting import normalise_hypotheses, normalised
 from rvc_verify.prover.richer.state import AboutSums, oriented, richer
@@ -49,6 +49,8 @@ def prepare(proof: Proof, goal: Fact, passes: int) -> None:
         before = proof.hypotheses, proof.solved
         if passes:
             saturate(proof, new)
+            if not new.closed and proof.holds(new, signs):
+                name_instance(proof, new)
             for enricher in (*registered("FACTS"), lemmas.standing_facts):
                 if not proof.context.absurd:
                     proof.attempt(lambda inner: enricher(inner, (new, signs)))  # noqa: B023

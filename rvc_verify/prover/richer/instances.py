@@ -158,4 +158,16 @@ def take(proof: Proof, formula: General, place: list[Value], present: set[Atom])
             state.ages = {**state.ages, **dict.fromkeys(new, age + 1)}
 
 
+def name_instance(proof: Proof, value: Value) -> None:
+    """If a goal is just an instance of a `for all` that has been taken, the readable proof says at which values."""
+    for formula in proof.context.general:
+        if isinstance(formula.body, Independent) or any(clause.whole for clause in formula.clauses):
+            continue
+        for place in placements(proof, formula, seeds(proof, [value])):
+            with suppress(Rejected):
+                if any(link != ZERO and link.monic[1] == value.monic[1] for link in links_at(formula, place)):
+                    settings = ", ".join(f"{clause.variable.name} = {{}}" for clause in formula.clauses)
+                    return proof.say(f"This is the hypothesis at {settings}.", *place)
+
+
 is_about_outcome = lru_cache(maxsize=2000)(depends_on_outcome)

@@ -236,5 +236,7 @@ class ModelSearch:
             yield points[:, done.argmax()]
 
     def summary(self) -> Summary:
+        if not self.searched:
+            return {"searched": "Found no small model in which to look for a counterexample.", "slack": None}
         sizes = f", with sizes up to {self.longest}" if self.longest else ""
         return {"searched": f"Searched for a small counterexample in {self.searched:,} rounds{sizes}.", "slack": None}

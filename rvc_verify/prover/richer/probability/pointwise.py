@@ -130,6 +130,8 @@ def as_written(pairs: Sequence[Pair], signs: Signs) -> Comparison:
         factor, term = term_of(c if is_left else -c), term_within(expectation.atom) if expectation.atom else number(1)
         if c.vector and expectation.vector:
             term = App("dot", (factor, term))
+        elif expectation.atom and isinstance(factor, App) and factor.op == "/" and factor.args[0] == number(1):
+            term = App("/", (term, factor.args[1]))
         elif factor != number(1):
             term = App("*", (factor, term)) if expectation.atom else factor
         sides[is_left].append((False, term))

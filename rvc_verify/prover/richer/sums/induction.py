@@ -75,7 +75,9 @@ def induct(proof: Proof, goal: Fact, n: Atom, start: Value, claim: Value) -> Non
     link = Comparison(term_of(put(claim, n.value, variable(name))), RELATION_NAMES[goal[1]], number(0))
     formula = General((link,), (Clause(Var(name), (term_of(start), term_of(n.value)), whole=True),))
     generalise(proof, formula)
-    rules.tell(proof, "By induction on {} from {}: {}.", n.value, start, (claim, goal[1]))
+    reached = proof.steps[-1].names[0]  # type: ignore[attr-defined]
+    stated = put(claim, n.value, reached), goal[1]
+    rules.tell(proof, "By induction on {} from {} to {}: {}.", reached, start, n.value, stated)
     instances.instantiate(proof, formula, [n.value])
     proof.context = replace(proof.context, general=proof.context.general[:-1])  # its other instances would distract
     proof.reduce_to(*goal)

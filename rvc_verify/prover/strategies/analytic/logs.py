@@ -19,6 +19,7 @@ from rvc_verify.prover.algebra.polynomials import (
 )
 from rvc_verify.prover.samples import Fact
 from rvc_verify.prover.state import THREE_WAYS, Move, Proof, split
+from rvc_verify.prover.steps import RELATION_NAMES
 
 MAX_TERMS = 12  # of a goal, for it to be parted by the signs of its terms
 LEAST_DEGREE = 3  # of a product without an exponential, for its log to be worth taking
@@ -106,7 +107,8 @@ def exponentiate(proof: Proof, goal: Fact) -> Iterator[Move]:
         a, b = exponentiated(inner, powers, rest)
         if sign < 0:
             a, b = b, a
-        inner.say("Exponentiate: it is enough that {}.", (a - b, signs))
+        is_plain = (a - b).closed and signs in RELATION_NAMES  # n + 1 >= n says more than 1 >= 0
+        inner.say("Exponentiate: it is enough that {}.", (a, RELATION_NAMES[signs], b) if is_plain else (a - b, signs))
         inner.reduce_to(a - b, signs)
         logs_agree(inner, a, b)
         inner.arith([scale * sign, log(a) - log(b)])
