@@ -13,6 +13,7 @@ from benchmarks import oracle
 from rvc_verify.cli import main
 from rvc_verify.decide.schedule import Attempt
 from rvc_verify.kernel.evaluation import evaluate
+from rvc_verify.kernel.functions import log
 from rvc_verify.language import Comparison, Statement, Var, parse_term
 from rvc_verify.prover.algebra.simplify import simplify
 from rvc_verify.prover.deepening import new_search
@@ -231,3 +232,15 @@ def test_an_instance_of_a_hypothesis_says_where_it_is_taken():
 def test_a_divisor_stays_below_the_line_at_each_outcome():
     lines = lines_of("P[X >= t] <= E[exp(s*X)]/exp(s*t)", "s > 0", random=["X"])
     assert any("exp(s*X)/exp(" in line for line in lines)
+
+
+def test_the_size_of_a_class_needs_no_bars_under_a_log():
+    statement = Statement.parse("size(F) >= 1", classes=["F"])
+    context = start(statement, new_search(library(), inf), 1).context
+    value = evaluate(statement.show[0].left, {})
+    assert written(log(value), context, statement) == "log(size(F))"
+
+
+def test_a_name_for_a_positive_term_needs_no_bars_under_a_log():
+    name = Abbreviation(Var("N"), parse_term("x + 1"))
+    assert instance("1 - (1 - log(x + 1))", "x > 0", "x > 0", abbreviations=(name,)) == "log(N)"

@@ -25,7 +25,7 @@ from rvc_verify.language import (
 from rvc_verify.language.terms import unused_name
 from rvc_verify.prover.algebra.polynomials import content, numerator, without_squared_roots
 from rvc_verify.prover.steps import RELATION_NAMES, Applied
-from rvc_verify.prover.wording.definitions import with_names
+from rvc_verify.prover.wording.definitions import spelt_out, with_names
 from rvc_verify.prover.wording.indices import renamed
 from rvc_verify.prover.wording.values import MAX_TERMS, Writer, groups, is_function, negated, shortest
 from rvc_verify.prover.wording.vocabulary import ARITHMETIC
@@ -90,7 +90,7 @@ def worked_out(writer: Writer, term: Term) -> Term:
     is_plain = all(isinstance(part, Num | Var) or part.op in (*ARITHMETIC, "pi", "e") for part in subterms(term))
     if is_plain or term.op in ("+", "-", "log"):
         with suppress(Rejected):
-            done = writer.term(evaluate(term, {}))
+            done = writer.term(evaluate(spelt_out(term, writer.vocabulary), {}))  # signs are not known of names
             if count_variables(done) <= count_variables(term):  # (1 + a)*x is not multiplied out
                 return shortest(term, done)
     return term

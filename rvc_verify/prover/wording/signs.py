@@ -9,6 +9,7 @@ from rvc_verify.kernel.values import Value
 from rvc_verify.prover.algebra.polynomials import coefficients, monomials, open_atoms
 
 MAX_TERMS, MAX_FACTS = 40, 30
+COUNTS = ("size", "dim", "vcdim")  # the kernel learns their signs from axioms, which a proof may not need
 
 
 @dataclass(eq=False)
@@ -26,7 +27,7 @@ class KnownSigns:
 
     def is_plain(self, value: Value) -> bool:
         """Whether it is evidently not negative, or each coefficient in one of its atoms is."""
-        if self.context.holds(value, NONNEGATIVE):
+        if self.context.holds(value, NONNEGATIVE) or (value.atom is not None and value.atom.op in COUNTS):
             return True
         if not value.den.is_one() or not 1 < len(value.num) <= MAX_TERMS:
             return False
