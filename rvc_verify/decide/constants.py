@@ -137,7 +137,9 @@ class Constants:
         certificate = found.certificate | self.attempt.statement.to_json() | {"constant_values": texts}
         judgement = replay(certificate)
         whole = self.attempt.result(judgement.verdict, constants=judgement.constants, certificate=certificate)
-        return replace(whole, rests_on=judgement.rests_on, uses=judgement.uses, proof=found.proof)
+        return replace(
+            whole, rests_on=judgement.rests_on, under=judgement.under, uses=judgement.uses, proof=found.proof
+        )
 
     def unknown(self, proving: bool) -> Result:
         if not self.survivors:

@@ -152,3 +152,12 @@ def test_the_runner_and_replay_agree_on_definitions_that_were_found_unasked(tmp_
     for name, verdict in expected.items():
         assert (results[name].verdict, results[name].rests_on, results[name].under) == verdict
         assert replayed(tmp_path, capsys, files | {"main": files[name]}) == verdict
+
+
+@pytest.mark.parametrize("show", ["g(y) - top <~ 1", "g(y) - top <= 0 <~ 1"])
+def test_a_claim_with_constants_keeps_its_definitions(tmp_path, show):
+    runner = runner_for(tmp_path, f"{SYMBOLS}{BOUND}[claim.c]\nshow = '{show}'\nproof = 'use d with x = y'")
+    runner.run(["c"])
+    result = runner.outcomes["c"].result
+    assert (result.verdict, result.under) == ("proved", ["d"])
+    assert all(link.under == ["d"] for link in result.links[:1])
