@@ -65,12 +65,14 @@ class Shape:
     @cached_property
     def key(self) -> str:
         """The text, and what the text does not show: the sorts of its names, and at which places a name is a
-        function, or a symbol that hides an operator."""
+        function, a symbol that hides an operator, or a variable that is spelt like infinity."""
         # What is in a hole shows its own sort, unless it is 0, which is the same as a number and as a vector.
         marks = {f" {x.name}:{x.sort}" for x in self.parts if isinstance(x, Var) and x.sort.random}
         for place, x in enumerate(self.parts):
             if isinstance(x, App) and x.sort is not None and (x.sort != PLAIN or x.op in OPERATORS or "(" in x.op):
                 marks.add(f" {place}:{x.op}:{x.sort}")
+            elif isinstance(x, Var) and x.name == "oo":
+                marks.add(f" {place}:oo")
         return " | ".join(map(text, (self.pattern, *self.given))) + "".join(sorted(marks))
 
     @cached_property

@@ -4,7 +4,7 @@ import pytest
 
 from rvc_verify.kernel import Rejected, replay
 from rvc_verify.kernel.rules import quantifiers
-from rvc_verify.language import Lambda, Sort, Var
+from rvc_verify.language import Lambda, Sort, Statement, Var
 from tests.kernel.richer_writing import (
     after,
     antiderivative,
@@ -19,10 +19,12 @@ from tests.kernel.richer_writing import (
     product,
     stated,
     step,
+    subproof,
     substitution,
     swap,
     termwise,
     tower,
+    use,
 )
 from tests.kernel.test_richer_rules import CHOSEN, DEFINED, NAMED, SERIES, TWO, UNKNOWN, A, d
 
@@ -170,3 +172,24 @@ def test_a_witness_cannot_check_an_endless_independent_family():
     found = certificate("witness", "X[1] > 0", ENDLESS, laws=[law("X[i]", "0; 1/2", "1; 1/2")])
     with pytest.raises(Rejected, match="needs a finite range"):
         replay(found)
+
+
+def test_a_sum_up_to_a_random_variable_called_oo_is_not_a_series():
+    """No text can make oo such a limit, but the instance of a lemma can."""
+
+    def about(limit, claim, *assume):
+        return Statement.parse(claim, assume, integers=[limit], random=[limit, "X"]).to_json()
+
+    finite, endless = "E[0*K + Sum(X[i], (i, 1, K))]", "E[0*oo + Sum(X[i], (i, 1, oo))]"
+    is_empty = termwise("1 @ Sum(X[i], (i, 1, K))", arith("k - 1", "K - k", "-K"))
+    steps = [step("written", formula=f"{finite} == {finite}", at=[]), termwise(f"1 @ {finite}", is_empty)]
+    found = certificate(
+        "proof",
+        "0 == 0",
+        point={"oo": "0"},
+        point_steps=[converges("Sum(0, (i, 1, oo))")],
+        lemmas=[{"id": "empty", **about("K", f"{finite} == 0", "K == 0"), "steps": steps}],
+        steps=[use("empty", {"K": "oo", "X[i]": "X[i]"}, subproof())],
+    )
+    with pytest.raises(Rejected, match=r"^step 1 \(use\): E is defined only once"):
+        replay(found | about("oo", f"{endless} == 0", "oo == 0", f"{endless} == {endless}"))
