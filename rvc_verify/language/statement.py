@@ -155,6 +155,12 @@ class Statement:
         names: dict[str, Any] = {key: frozenset(declared.get(key, ())) for key in KEYS}
         taken = {*all_names(*claim, *assume), *(symbols or {}), *(name for group in names.values() for name in group)}
         constants: list[str] = []
+        # Once the clauses are assumptions, nothing shows that an index or a range was random.
+        declarations = Declarations(**names, symbols=tuple((symbols or {}).items()))
+        claim = [declarations.marked_formula(formula) for formula in claim]
+        for formula in claim:
+            if isinstance(formula, General):
+                declarations.check(formula)
         show, ranges, indices = without_clauses(claim, assume)
         show = with_named_constants(show, taken, constants)
         plain, general = list[Comparison](), list[General]()

@@ -73,6 +73,10 @@ def test_richer_claims_reach_the_report(write, capsys):
         ("[define]\n'total(a)' = 'Sum(a[i], (i, 1, 3))'", "a takes no index"),
         ("[define]\n'w[i]' = 'i'\n[claim.a]\nshow = 'w[1, 2] > 0'", "w is defined with 1 index"),
         ("[claim.a]\nlet = {t = '1'}\nassume = 'a[t] > 0 for t in 1..3'\nshow = 'a[1] > 0'", "t is both"),
+        ("[claim.a]\nrandom = 'X'\nshow = 'E[X] >= 0 for i in 1..1 if X >= 0'", "range of i cannot be random"),
+        ("random = 'K'\n[define]\nN = 'K'\n[claim.a]\nshow = 'E[K] >= i for i in 1..N'", "cannot be random"),
+        ("random = 'K'\n[claim.a]\nshow = 'E[K] == K for K in 1..2'", "K is listed under `random`"),
+        ("[claim.a]\nshow = 't <= 0 for t in 1..-oo'", "not the other way round"),
     ],
 )
 def test_mistakes_are_named(write, source, message):
