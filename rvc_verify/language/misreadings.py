@@ -6,6 +6,7 @@ Nothing here concerns the kernel: a stored certificate of such a statement still
 import re
 from collections.abc import Collection, Iterator
 
+from rvc_verify.errors import InputError
 from rvc_verify.language.formulas import (
     Comparison,
     General,
@@ -18,7 +19,7 @@ from rvc_verify.language.formulas import (
 from rvc_verify.language.operators import CONDITIONAL, CONSTANTS, EXPECTATIONS, NEGATE, OPERATORS
 from rvc_verify.language.printer import text
 from rvc_verify.language.sorts import applications
-from rvc_verify.language.statement import Statement
+from rvc_verify.language.statement import Statement, all_names
 from rvc_verify.language.terms import (
     App,
     Binder,
@@ -63,6 +64,18 @@ def complaints(statement: Statement) -> Iterator[str]:
     for formula in statement.general:
         yield from idle_hypothesis(formula)
         yield from interval_as_range(formula)
+    if reads_back_changed(statement):
+        yield "in a certificate it would be read as another statement: rename what is called 'not' or 'oo'"
+
+
+def reads_back_changed(statement: Statement) -> bool:
+    """The kernel judges the text. With a function called not, the link not(x) < 1 is there the denial of x < 1."""
+    if all_names(*statement.formulas).isdisjoint(("not", "oo")):
+        return False
+    try:
+        return Statement.from_json(statement.to_json()) != statement
+    except InputError:
+        return True
 
 
 def begins_as_denial(formula: Comparison | General) -> bool:

@@ -118,3 +118,15 @@ def test_a_misreading_costs_one_claim(write, capsys):
     assert [claim["verdict"] for claim in (misread, endless, fine)] == ["unknown", "unknown", "proved"]
     assert "w[j]" in misread["objections"][0]["words"]
     assert fine["unusable"] == ["misread"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "[claim.a]\nfunctions = 'not'\nassume = '0 < not(x) < 1'\nshow = 'x**2 >= 0'",
+        "include = 'series.toml'\n[symbol.oo]\nmeaning = 'a number'\n[claim.a]\nshow = 'S <= 2 + oo**2'",
+    ],
+)
+def test_a_statement_that_a_certificate_would_change_is_not_checked(write, tmp_path, source):
+    (tmp_path / "series.toml").write_text("[define]\nS = 'Sum(1/2**i, (i, 0, oo))'", encoding="utf-8")
+    assert "would be read as another statement" in (load(write(source)).claims["a"].misreading or "")
