@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from rvc_verify.claims.captures import capture
 from rvc_verify.claims.definitions import LEAST, as_met, least_bound, with_examples
 from rvc_verify.claims.fields import Table, at, suggestion
 from rvc_verify.claims.model import (
@@ -157,7 +158,7 @@ def read_claim(name: str, table: Table, file: Table, path: Path, scope: Scope) -
         asked = table.data.get("derive", [])
         derive = tuple(read_derivation(data, scope, show) for data in (asked if isinstance(asked, list) else [asked]))
     uses = dict.fromkeys(use[1] for use in map(USE.match, proof) if use and use[1] != "this")
-    return Claim(
+    claim = Claim(
         *(name, path, scope, statement, show, assume),
         source=table.text("source"),
         says=table.text("says"),
@@ -171,6 +172,7 @@ def read_claim(name: str, table: Table, file: Table, path: Path, scope: Scope) -
         evidence=evidence,
         misreading=misreading(statement),
     )
+    return claim if claim.misreading else replace(claim, misreading=capture(scope, claim.written_terms, statement))
 
 
 def read_definition(name: str, table: Table, file: Table, path: Path, scope: Scope) -> list[Claim]:

@@ -130,3 +130,30 @@ def test_a_misreading_costs_one_claim(write, capsys):
 def test_a_statement_that_a_certificate_would_change_is_not_checked(write, tmp_path, source):
     (tmp_path / "series.toml").write_text("[define]\nS = 'Sum(1/2**i, (i, 0, oo))'", encoding="utf-8")
     assert "would be read as another statement" in (load(write(source)).claims["a"].misreading or "")
+
+
+@pytest.mark.parametrize(
+    ("show", "is_refused"),
+    [
+        ("E[F[X]] == 1", True),
+        ("P[twice[Y + 1] <= 1] <= 1", True),
+        ("level <= 1", True),
+        ("F[E[X]] <= 1", False),
+        ("cov(X, Y) == cov(Y, X)", False),
+        ("E[(Y - square(Y))**2] >= 0", False),
+    ],
+)
+def test_a_random_argument_is_not_averaged_over_with_something_else(write, show, is_refused):
+    source = f"""
+    random = ['X', 'Y']
+    [define]
+    'F[t]' = 'P[X <= t]'
+    'twice[t]' = '2*F[t]'
+    level = 'F[Y]'
+    'cov(a, b)' = 'E[a*b] - E[a]*E[b]'
+    'square(X)' = 'E[X**2]'
+    [claim.a]
+    show = '{show}'
+    """
+    complaint = load(write(source)).claims["a"].misreading
+    assert "is averaged over" in complaint if is_refused else complaint is None
