@@ -247,7 +247,8 @@ class Parser:
         if op == EXPECTATION and self.take("|"):
             op, args = CONDITIONAL, args + self.several(self.event)
         if name.text in BRACKETED and self.next.kind == "|":
-            raise self.error("only E takes a condition: write P[A | Y] as E[indicator(A) | Y]")
+            mend = "P[A | Y] as E[indicator(A) | Y]" if name.text == "P" else "Var[X | Y] as E[(X - E[X | Y])**2 | Y]"
+            raise self.error(f"only E takes a condition: write {mend}")
         if name.text in BRACKETED and self.next.kind == ",":
             raise self.error(f"{name.text}[...] takes one argument: join events by 'and', or give a table another name")
         self.expect("]", "']'")

@@ -182,3 +182,9 @@ def test_a_likely_misreading_comes_with_its_mend(claim, assume, mend):
 )
 def test_ordinary_names_stay_ordinary(claim, assume):
     assert misreading(stated(claim, *assume)) is None
+
+
+@pytest.mark.parametrize(("claim", "mend"), [("P[X > 0 | Y] <= 1", "indicator"), ("Var[X | Y] >= 0", r"\*\*2 \| Y")])
+def test_a_conditional_probability_or_variance_is_refused_with_its_own_mend(claim, mend):
+    with pytest.raises(InputError, match=mend):
+        stated(claim)
