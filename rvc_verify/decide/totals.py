@@ -12,7 +12,7 @@ from rvc_verify.kernel import balls
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.evaluation import evaluate, trust
 from rvc_verify.kernel.functions import RELATIONS
-from rvc_verify.kernel.rules.quantifiers import is_probabilistic
+from rvc_verify.kernel.rules.statements import is_probabilistic
 from rvc_verify.kernel.spelling import spelt, term_of
 from rvc_verify.kernel.values import Value
 from rvc_verify.kernel.witness.models import Model

@@ -2,7 +2,7 @@
 
 Read it in this order:
 the normal form: values, vectors, binders, functions, substitution, balls, classes;
-context, and then rules/: scalars, totals, dependence, probability, quantifiers;
+context, and then rules/: scalars, totals, dependence, probability, quantifiers, statements;
 witness/: laws, models; and certificates: shape, reader, certificate.
 """
 

@@ -15,8 +15,9 @@ from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.functions import ANY, POSITIVE, RELATIONS, Condition, domain
 from rvc_verify.kernel.interpretation import Interpretation
 from rvc_verify.kernel.reader import SELF, Json, Reader, closed_term
-from rvc_verify.kernel.rules.quantifiers import is_probabilistic, opening, require_link
+from rvc_verify.kernel.rules.quantifiers import opening, require_link
 from rvc_verify.kernel.rules.scalars import Subproof
+from rvc_verify.kernel.rules.statements import is_probabilistic
 from rvc_verify.kernel.shape import LEMMAS, Malformed, check_shape, migrated
 from rvc_verify.kernel.spelling import spelt
 from rvc_verify.kernel.values import Rejected, Value

@@ -9,7 +9,7 @@ from typing import Any
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.functions import NONNEGATIVE, POSITIVE, RELATIONS
-from rvc_verify.kernel.rules import probability, quantifiers, scalars, totals
+from rvc_verify.kernel.rules import probability, quantifiers, scalars, statements, totals
 from rvc_verify.kernel.rules.quantifiers import Generalisation
 from rvc_verify.kernel.rules.scalars import as_atom, as_rational
 from rvc_verify.kernel.values import Rejected, Value, variable
@@ -234,7 +234,7 @@ class Reader:
                 without_coordinates(term)
             else:
                 point[key] = self.value(source, key in statement.classes)
-        after = quantifiers.use(context, statement, point, terms, shown)
+        after = statements.use(context, statement, point, terms, shown)
         if name == SELF:
             if self.induction not in statement.integers or self.induction not in point:
                 raise Rejected("induction needs a whole variable of the claim")

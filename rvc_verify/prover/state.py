@@ -13,7 +13,7 @@ from rvc_verify.kernel.certificate import SELF
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, RELATIONS, Signs, domain
-from rvc_verify.kernel.rules import quantifiers, scalars, totals
+from rvc_verify.kernel.rules import scalars, statements, totals
 from rvc_verify.kernel.substitution import replace as substituted
 from rvc_verify.kernel.values import ONE, Atom, Value, factored, variable
 from rvc_verify.language import Comparison, Statement, Term
@@ -147,7 +147,7 @@ class Proof:
         self.steps.append(Arith(products))
 
     def use(self, name: str, /, **point: Value) -> None:
-        self.context = quantifiers.use(self.context, self.search.statements[name], point)
+        self.context = statements.use(self.context, self.search.statements[name], point)
         self.steps.append(Use(name, point))
 
     def rewrite(self, value: Value, old: Atom, new: Value) -> Value:

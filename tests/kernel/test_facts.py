@@ -11,7 +11,7 @@ from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.certificate import axioms
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.functions import RELATIONS
-from rvc_verify.kernel.rules import quantifiers, scalars, totals
+from rvc_verify.kernel.rules import scalars, statements, totals
 from rvc_verify.kernel.values import variable
 from rvc_verify.language import parse_chain, parse_term
 from tests.kernel.formulas import SMOOTH, formulas, points, precisely, true_sign, truth, value
@@ -93,7 +93,7 @@ def test_suppose(point, a, b, relation, sign):
 def test_use(point, name, a, b):
     context, axiom = knowing(point, a, b, f"{a} - {b}", f"{a} + 1"), axioms()[name]
     check(
-        attempt(lambda: quantifiers.use(context, axiom, dict(zip(axiom.names, map(value, (a, b)), strict=False)))),
+        attempt(lambda: statements.use(context, axiom, dict(zip(axiom.names, map(value, (a, b)), strict=False)))),
         point,
     )
 

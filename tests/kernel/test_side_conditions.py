@@ -3,7 +3,7 @@
 import pytest
 
 from rvc_verify.kernel import Rejected, replay
-from rvc_verify.kernel.rules import quantifiers
+from rvc_verify.kernel.rules import statements
 from rvc_verify.language import Lambda, Sort, Statement, Var
 from tests.kernel.richer_writing import (
     after,
@@ -165,7 +165,7 @@ TERMS = {
 @pytest.mark.parametrize("reason", TERMS)
 def test_a_term_for_a_function_is_checked_even_if_no_reader_made_it(reason):
     with pytest.raises(Rejected, match=reason):
-        quantifiers.use(after("")[0], stated("f(0) == f(0)"), {}, {"f()": TERMS[reason]})
+        statements.use(after("")[0], stated("f(0) == f(0)"), {}, {"f()": TERMS[reason]})
 
 
 def test_a_witness_cannot_check_an_endless_independent_family():

@@ -12,7 +12,7 @@ from rvc_verify.kernel.binders import LIMITS
 from rvc_verify.kernel.certificate import SELF
 from rvc_verify.kernel.evaluation import evaluate
 from rvc_verify.kernel.functions import gap
-from rvc_verify.kernel.rules import quantifiers
+from rvc_verify.kernel.rules import quantifiers, statements
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ONE, Atom, Value, factored
 from rvc_verify.language import Binder, Comparison, Formula, Independent, Lambda, Statement, Term, substitute, subterms
@@ -56,17 +56,17 @@ def apply(proof: Proof, name: str, given: Given, quiet: bool = False) -> None:
     """Prove a lemma's assumptions for the given values and terms, and add its conclusion."""
     if name not in proof.search.statements:
         raise Stuck
-    statement, plain = proof.search.statements[name], quantifiers.plain_names(proof.search.statements[name])
+    statement, plain = proof.search.statements[name], statements.plain_names(proof.search.statements[name])
     spelt = {key: term_of(item) if isinstance(item, Value) else item for key, item in given.items()}
     terms = {key: term for key, term in spelt.items() if key not in plain}
     point = {key: value_of(proof, given[key]) for key in plain}
-    quantifiers.require_arguments(proof.context, statement, point, terms)
-    at = quantifiers.renamed_point(point, terms)
+    statements.require_arguments(proof.context, statement, point, terms)
+    at = statements.renamed_point(point, terms)
     for link in statement.assume:
         if not quantifiers.depends_on_outcome(link):
-            proof.show(*proof.read_link(quantifiers.specialised_link(link, statement, terms), at))
-    links = [quantifiers.specialised_link(link, statement, terms) for link in statement.show]
-    for link in () if quantifiers.grants_definedness(statement) else links:
+            proof.show(*proof.read_link(statements.specialised_link(link, statement, terms), at))
+    links = [statements.specialised_link(link, statement, terms) for link in statement.show]
+    for link in () if statements.grants_definedness(statement) else links:
         proof.read_link(link, at)
     rules.use(proof, name, point, terms, show_formula)
     for link, original in zip(links, statement.show, strict=True):

@@ -8,7 +8,7 @@ place absorbed.
 from collections.abc import Callable, Mapping, Sequence
 
 from rvc_verify.kernel.context import Context
-from rvc_verify.kernel.rules import probability, quantifiers, totals
+from rvc_verify.kernel.rules import probability, quantifiers, statements, totals
 from rvc_verify.kernel.rules.quantifiers import Generalisation
 from rvc_verify.kernel.rules.scalars import Subproof
 from rvc_verify.kernel.values import Atom, Value, variable
@@ -106,14 +106,14 @@ def use(
     proof: Proof, name: str, point: Mapping[str, Value], terms: Mapping[str, Term | Lambda], tactic: AtPoints
 ) -> None:
     """`terms` are for the random variables and the families; the tactic proves each of the statement's premises."""
-    statement, at = proof.search.statements[name], quantifiers.renamed_point(point, terms)
+    statement, at = proof.search.statements[name], statements.renamed_point(point, terms)
     shown, premises = [], []
-    for premise in quantifiers.premises(statement):
+    for premise in statements.premises(statement):
         steps: list[Step] = []
-        formula, anywhere = quantifiers.specialised(premise, statement, terms), quantifiers.depends_on_outcome(premise)
+        formula, anywhere = statements.specialised(premise, statement, terms), quantifiers.depends_on_outcome(premise)
         shown.append(generalisation(proof, formula, at, anywhere, steps, tactic))
         premises.append({"names": shown[-1].names, "steps": steps})
-    proof.context = quantifiers.use(proof.context, statement, point, terms, shown)
+    proof.context = statements.use(proof.context, statement, point, terms, shown)
     given: dict[str, Value | Term] = dict(point)
     for key, term in terms.items():
         if isinstance(term, Lambda):

@@ -9,7 +9,7 @@ from rvc_verify.kernel.binders import INTEGRALS
 from rvc_verify.kernel.context import Context
 from rvc_verify.kernel.evaluation import body_at
 from rvc_verify.kernel.functions import ANY, NONNEGATIVE, NULL, POSITIVE, Signs, apply
-from rvc_verify.kernel.rules import quantifiers, scalars, totals
+from rvc_verify.kernel.rules import quantifiers, scalars, statements, totals
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import derivative
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
@@ -310,7 +310,7 @@ def telescope(proof: Proof, atom: Atom, potential: Value, x: Atom, side: int, st
     settle(proof, last - first + 1, NONNEGATIVE)
     statement = proof.search.statements[name]
     proof.read_link(
-        quantifiers.specialised_link(statement.show[0], statement, terms), quantifiers.renamed_point(point, terms)
+        statements.specialised_link(statement.show[0], statement, terms), statements.renamed_point(point, terms)
     )
     rules.use(proof, name, point, terms, one_step)
     return at(potential, x, last + 1) - at(potential, x, first)

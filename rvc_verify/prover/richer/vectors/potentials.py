@@ -13,7 +13,7 @@ from itertools import combinations_with_replacement, islice
 
 from rvc_verify.kernel.evaluation import body_at, evaluate
 from rvc_verify.kernel.functions import NONNEGATIVE, NULL, POSITIVE, Family, Signs, gap
-from rvc_verify.kernel.rules import quantifiers
+from rvc_verify.kernel.rules import statements
 from rvc_verify.kernel.rules.totals import limits
 from rvc_verify.kernel.substitution import replace
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, variable
@@ -184,8 +184,8 @@ def sum_up(proof: Proof, scheme: Scheme, step: Round) -> Value:
         terms, point = {"p[]": lambda_of(potential)}, {"m": scheme.low, "n": scheme.high}
         lemmas.apply(inner, TELESCOPING, terms | point, quiet=True)
         statement = inner.search.statements[TELESCOPING]
-        link = quantifiers.specialised_link(statement.show[0], statement, terms)
-        telescope = evaluate(link.left, quantifiers.renamed_point(point, terms))
+        link = statements.specialised_link(statement.show[0], statement, terms)
+        telescope = evaluate(link.left, statements.renamed_point(point, terms))
         pairs.append([ONE, telescope])
         rules.termwise(inner, pairs, one_round)
         rules.tell(inner, "For each index of the range, {}.", *shown)
