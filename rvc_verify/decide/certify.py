@@ -6,7 +6,8 @@ from itertools import count
 from math import inf
 from typing import Any
 
-from rvc_verify.kernel import Rejected
+from rvc_verify.decide.result import Result
+from rvc_verify.kernel import Rejected, replay
 from rvc_verify.kernel.certificate import FORMAT, SELF, VERSION, axioms
 from rvc_verify.language import Statement
 from rvc_verify.language.parser import MAX_LENGTH
@@ -22,6 +23,20 @@ Json = dict[str, Any]
 
 def certificate(statement: Statement, kind: str, **parts: Any) -> Json:
     return {"format": FORMAT, "version": VERSION, **statement.to_json(), "kind": kind, **parts}
+
+
+def result_of(found: Json, claim: str) -> Result:
+    """All that the kernel reports of a proof or a contradiction. Raises Rejected."""
+    judgement = replay(found)
+    return Result(
+        judgement.verdict,
+        claim,
+        rests_on=judgement.rests_on,
+        under=judgement.under,
+        uses=judgement.uses,
+        constants=judgement.constants,
+        certificate=found,
+    )
 
 
 def proof_parts(steps: list[Step], induction: str | None, lemmas: Mapping[str, Lemma]) -> Json:

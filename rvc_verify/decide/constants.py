@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import count, islice, product
 from typing import TYPE_CHECKING
 
+from rvc_verify.decide.certify import result_of
 from rvc_verify.decide.result import Result, standstill
-from rvc_verify.kernel import replay
-from rvc_verify.language import parse_term, substitute, text
+from rvc_verify.language import chain_text, parse_term, substitute, text
 from rvc_verify.language.formulas import Comparison
 from rvc_verify.language.terms import Term
 from rvc_verify.numeric.evaluator import NoValue, evaluate, holds
@@ -135,11 +135,7 @@ class Constants:
         assert found.certificate
         texts = {name: text(term) for name, term in values.items()}
         certificate = found.certificate | self.attempt.statement.to_json() | {"constant_values": texts}
-        judgement = replay(certificate)
-        whole = self.attempt.result(judgement.verdict, constants=judgement.constants, certificate=certificate)
-        return replace(
-            whole, rests_on=judgement.rests_on, under=judgement.under, uses=judgement.uses, proof=found.proof
-        )
+        return replace(result_of(certificate, chain_text(self.attempt.statement.show)), proof=found.proof)
 
     def unknown(self, proving: bool) -> Result:
         if not self.survivors:

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from rvc_verify.decide.certify import Json, certificate, interpretation_of, lemma_entries
+from rvc_verify.decide.certify import Json, certificate, interpretation_of, lemma_entries, result_of
 from rvc_verify.decide.result import Result
 from rvc_verify.decide.schedule import Attempt, answers
-from rvc_verify.kernel import Rejected, replay
+from rvc_verify.kernel import Rejected
 from rvc_verify.language import Statement, chain_text, text
 from rvc_verify.language.hints import parse_hint
 from rvc_verify.prover.lemmas.library import Lemma
@@ -44,11 +44,10 @@ def restored(statement: Statement, timeout: float, digits: int, proof: Json, lem
     try:
         parts = {"lemmas": lemma_entries(proof["uses"], lemmas), **proof["certificate"]}
         found = certificate(statement, "proof", **parts) | ({"interpretation": terms} if terms else {})
-        judgement = replay(found)
+        whole = result_of(found, claim)
     except (Rejected, KeyError):
         return Result(Verdict.UNKNOWN, claim)
-    whole = Result(judgement.verdict, claim, rests_on=judgement.rests_on, uses=judgement.uses, under=judgement.under)
     own, *of_links = proof["words"]
     pairs = zip(statement.show, of_links, strict=False)
-    links = [replace(whole, claim=text(link), proof=words) for link, words in pairs]
-    return replace(whole, proof=own, links=links, certificate=found)
+    links = [replace(whole, claim=text(link), proof=words, certificate=None) for link, words in pairs]
+    return replace(whole, proof=own, links=links)

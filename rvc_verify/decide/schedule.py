@@ -12,7 +12,7 @@ from math import inf
 from typing import Any
 
 from rvc_verify.decide import witnesses
-from rvc_verify.decide.certify import Json, certificate, interpretation_of, is_readable, proof_parts
+from rvc_verify.decide.certify import Json, certificate, interpretation_of, is_readable, proof_parts, result_of
 from rvc_verify.decide.constants import Constants
 from rvc_verify.decide.result import Result
 from rvc_verify.decide.totals import bounds_partial_sums
@@ -159,11 +159,8 @@ class Attempt:
         parts = proof_parts(proof.steps, induction, self.lemmas)
         if kind == "proof":
             parts = witnesses.with_example(parts, self.example or {})
-        found = certificate(self.statement, kind, **parts)
-        judgement = replay(found)
-        steps = explain(proof.steps, self.abbreviations)
-        behind = {"rests_on": judgement.rests_on, "under": judgement.under, "uses": judgement.uses}
-        return self.result(judgement.verdict, **behind, proof=steps, certificate=found)
+        found = result_of(certificate(self.statement, kind, **parts), chain_text(self.statement.show))
+        return replace(found, proof=explain(proof.steps, self.abbreviations))
 
     def glance(self, until: float) -> Result | None:
         """For a plain scalar claim: the refuter's first few points, and then a short try at a direct proof."""

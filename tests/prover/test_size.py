@@ -72,7 +72,7 @@ def test_samples_of_a_long_chain_know_an_atom_in_each_of_its_copies():
 def test_a_proof_too_long_to_be_read_back_is_no_proof_and_no_fault(monkeypatch):
     statement = Statement.parse("(x + y + z)**2 >= 3*(x*y + y*z + z*x)")
     assert Attempt(statement, inf).prove(400, inf).verdict == "proved"
-    monkeypatch.setattr("rvc_verify.decide.schedule.replay", refuse)
+    monkeypatch.setattr("rvc_verify.decide.certify.replay", refuse)
     with pytest.raises(Malformed):
         Attempt(statement, inf).prove(400, inf)
     monkeypatch.setattr("rvc_verify.decide.certify.MAX_LENGTH", 10)
