@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from rvc_verify.kernel.evaluation import evaluate
-from rvc_verify.kernel.functions import NULL, Signs, gap
+from rvc_verify.kernel.functions import NONNEGATIVE, NULL, Signs, gap
 from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
 from rvc_verify.prover.richer import lemmas, rules
@@ -39,6 +39,13 @@ def average(proof: Proof, pairs: Sequence[Pair], signs: Signs) -> None:
 def equate(proof: Proof, atom: Atom, pairs: Sequence[Pair]) -> Value:
     average(proof, [(ONE, atom.value), *((-c, total) for c, total in pairs)], NULL)
     return combined(pairs)
+
+
+def scaled_bound(proof: Proof, atom: Atom, scale: Value, own: Value, bound: Value) -> Value:
+    """A bound on an expectation whose body is at most `scale` times that of `own`, from a bound on that."""
+    average(proof, [(scale, own), (-ONE, atom.value)], NONNEGATIVE)
+    proof.arith([scale, bound - own], [scale * own - atom.value])
+    return scale * bound
 
 
 def conclusion(proof: Proof, name: str, given: lemmas.Given) -> tuple[Value, Value]:

@@ -17,7 +17,7 @@ from rvc_verify.kernel.spelling import term_of
 from rvc_verify.kernel.substitution import compose
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value, factored, ring
 from rvc_verify.kernel.vectors import times
-from rvc_verify.language import App, Binder, Lambda, Term
+from rvc_verify.language import App, Binder, Lambda, Term, number
 from rvc_verify.language.operators import CONDITIONAL, EXPECTATION, PROBABILITY
 from rvc_verify.prover.algebra.polynomials import ELEMENTARY, exp, size
 
@@ -58,6 +58,11 @@ def term_within(atom: Atom) -> Term:
     term = term_of(atom.value)
     assert isinstance(term, App)
     return App("indicator", term.args) if term.op == PROBABILITY else term.args[0]
+
+
+def term_under(total: Value) -> Term:
+    """The same for an expectation or 1, which is its own."""
+    return term_within(total.atom) if total.atom else number(1)
 
 
 def summand(atom: Atom) -> Lambda:

@@ -32,7 +32,7 @@ from rvc_verify.prover.richer.probability.moments import (
     only,
     pointwise_value,
     sources,
-    term_within,
+    term_under,
 )
 from rvc_verify.prover.richer.state import richer
 from rvc_verify.prover.samples import Fact
@@ -127,7 +127,7 @@ def as_written(pairs: Sequence[Pair], signs: Signs) -> Comparison:
     sides: dict[bool, list[tuple[bool, Term]]] = {True: [], False: []}
     for c, expectation in pairs:
         is_left = bool(c.monic[0] > 0)
-        factor, term = term_of(c if is_left else -c), term_within(expectation.atom) if expectation.atom else number(1)
+        factor, term = term_of(c if is_left else -c), term_under(expectation)
         if c.vector and expectation.vector:
             term = App("dot", (factor, term))
         elif expectation.atom and isinstance(factor, App) and factor.op == "/" and factor.args[0] == number(1):

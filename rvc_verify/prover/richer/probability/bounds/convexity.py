@@ -9,7 +9,6 @@ from rvc_verify.kernel import Rejected
 from rvc_verify.kernel.functions import NONNEGATIVE, NONZERO, NULL, apply
 from rvc_verify.kernel.substitution import derivative, replace
 from rvc_verify.kernel.values import ONE, ZERO, Atom, Value
-from rvc_verify.language import Term, number
 from rvc_verify.prover.algebra.polynomials import by_key, linear
 from rvc_verify.prover.richer.probability.averages import conclusion, equate
 from rvc_verify.prover.richer.probability.bounds.estimates import MAX_SQUARES, Estimate, Z, above_body, at
@@ -26,7 +25,7 @@ from rvc_verify.prover.richer.probability.moments import (
     pointwise_value,
     share_between,
     sources,
-    term_within,
+    term_under,
 )
 from rvc_verify.prover.richer.probability.places import persist
 from rvc_verify.prover.richer.probability.pointwise import conditions, hold_pointwise, opened, usable
@@ -41,17 +40,14 @@ def holder(proof: Proof, goal: Fact) -> Iterator[Move]:
     Example: E[X**2]**3 <= E[abs(X)]**2*E[X**4]
     """
 
-    def term(total: Value) -> Term:
-        return term_within(total.atom) if total.atom else number(1)
-
     def run(inner: Proof, x: Value, y: Value, z: Value, a: Value) -> None:
         richer(inner).is_new("Hölder")
         persist(inner)
         inner.admit(a)
         if y == ONE:
-            conclusion(inner, "mean-below-power", {"X": term(x), "Z": term(z), "a": a})
+            conclusion(inner, "mean-below-power", {"X": term_under(x), "Z": term_under(z), "a": a})
         else:
-            conclusion(inner, "holder-mixed", {"X": term(x), "Y": term(y), "Z": term(z), "a": a})
+            conclusion(inner, "holder-mixed", {"X": term_under(x), "Y": term_under(y), "Z": term_under(z), "a": a})
         inner.reduce_to(*goal)
 
     if goal[0].random or goal[1] in (NULL, NONZERO) or (False, "Hölder") in richer(proof).done:

@@ -31,6 +31,7 @@ from rvc_verify.prover.richer.probability.moments import (
     rootless,
     sources,
     spanned,
+    term_under,
     term_within,
     with_atom,
 )
@@ -341,12 +342,9 @@ def cauchy_schwarz(proof: Proof, goal: Fact) -> Iterator[Move]:
     Example: E[X]**2 <= E[X**2]*P[X > 0] if X >= 0
     """
 
-    def term(total: Value) -> Term:
-        return term_within(total.atom) if total.atom else number(1)
-
     def run(inner: Proof, x: Value, y: Value, z: Value) -> None:
         richer(inner).is_new("Cauchy-Schwarz")
-        conclusion(inner, "cauchy-schwarz-mixed", {"X": term(x), "Y": term(y), "Z": term(z)})
+        conclusion(inner, "cauchy-schwarz-mixed", {"X": term_under(x), "Y": term_under(y), "Z": term_under(z)})
         inner.reduce_to(*goal)
 
     if goal[0].random or goal[1] in (NULL, NONZERO) or (False, "Cauchy-Schwarz") in richer(proof).done:

@@ -11,7 +11,7 @@ from rvc_verify.language import Independent, Lambda
 from rvc_verify.prover.algebra.polynomials import coefficients, exp, linear
 from rvc_verify.prover.richer import totals
 from rvc_verify.prover.richer.instances import links_at
-from rvc_verify.prover.richer.probability.averages import average, conclusion
+from rvc_verify.prover.richer.probability.averages import conclusion, scaled_bound
 from rvc_verify.prover.richer.probability.bounds.estimates import ABOVE, Estimate
 from rvc_verify.prover.richer.probability.identities import powers
 from rvc_verify.prover.richer.probability.independence import has_independent_terms
@@ -93,10 +93,7 @@ def centres(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:
 
     def of_square(proof: Proof, root: Value) -> Value:
         own, bound = conclusion(proof, "subgaussian-second-moment", {"X": root, "v": quadratic(proof, root)[1]})
-        scale = body(atom) / root**2
-        average(proof, [(scale, own), (-ONE, atom.value)], NONNEGATIVE)
-        proof.arith([scale, bound - own], [scale * own - atom.value])
-        return scale * bound
+        return scaled_bound(proof, atom, body(atom) / root**2, own, bound)
 
     if atom.random or not bounds_generating_function(proof) or any(part.op == "exp" for part in body(atom).atoms):
         return
@@ -133,9 +130,7 @@ def rescaled(proof: Proof, atom: Atom, own: Value, bound: Value) -> Value:
     (c, _), (d, _) = exponent_of(atom) or (ONE, ZERO), exponent_of(only(own)) or (ONE, ZERO)
     scale = c / d
     proof.show(scale, NONNEGATIVE)
-    average(proof, [(scale, own), (-ONE, atom.value)], NONNEGATIVE)
-    proof.arith([scale, bound - own], [scale * own - atom.value])
-    return scale * bound
+    return scaled_bound(proof, atom, scale, own, bound)
 
 
 def generating(proof: Proof, atom: Atom, side: int) -> Iterator[Estimate]:

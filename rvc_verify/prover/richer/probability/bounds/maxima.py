@@ -11,7 +11,7 @@ from rvc_verify.kernel.values import ONE, Atom, Value, variable
 from rvc_verify.prover.algebra.polynomials import linear
 from rvc_verify.prover.richer import totals
 from rvc_verify.prover.richer.lemmas import Given
-from rvc_verify.prover.richer.probability.averages import average, conclusion
+from rvc_verify.prover.richer.probability.averages import conclusion, scaled_bound
 from rvc_verify.prover.richer.probability.binders import summed
 from rvc_verify.prover.richer.probability.bounds.estimates import ABOVE, BELOW, Estimate, above_body, put_bound
 from rvc_verify.prover.richer.probability.bounds.exponential import bounds_generating_function, quadratic
@@ -125,8 +125,7 @@ def subgaussian(proof: Proof, goal: Fact) -> Iterator[Move]:
         inner.show(scale, NONNEGATIVE)
         own, bound = conclusion(inner, name, given)
         if own != atom.value:
-            average(inner, [(scale, own), (-ONE, atom.value)], NONNEGATIVE)
-            inner.arith([scale, bound - own], [scale * own - atom.value])
+            scaled_bound(inner, atom, scale, own, bound)
         put_bound(inner, goal, atom, scale * bound, ABOVE)
 
     for atom in means(goal[0]) if goal[1] == NONNEGATIVE and not goal[0].random else ():
