@@ -236,3 +236,15 @@ def test_earlier_versions_pass_over_definitions(version):
         replay(POSITIVE | {"version": version})
     cited = POSITIVE | {"version": version, "lemmas": [ABOVE | {"steps": None, "definition": 5}], "interpretation": 5}
     assert (replay(cited).rests_on, replay(cited).under) == (["above"], [])
+
+
+def test_only_a_proof_has_an_interpretation():
+    found = proof("h(0) > 0", "0 > 1", [], {"h(x)": "y"}) | {"kind": "contradiction"}
+    assert replay(found).verdict == "vacuous"
+
+
+def test_a_proof_for_one_constant_is_not_remembered_as_one_for_all():
+    lemma = {"id": "large", **statement("C >= 1", constants=["C"]), "constant_values": {"C": "2"}, "steps": []}
+    assert replay(proof("1 > 0", "", [lemma], None)).verdict == "proved"
+    with pytest.raises(Rejected, match="lemma large"):
+        replay(proof("1 > 0", "", [lemma | {"kind": "witness"}], None))

@@ -186,6 +186,9 @@ def proof_of_anything(mean, point):
         ("Sum(E[Sum(1/draw(i), (i, 1, j))], (j, 1, n))", {"n": "1"}),
         ("E[Sum(1, (i, 1, floor(1/draw(1))))]", {}),
         ("E[unpack(draw(1), 1)]", {}),
+        ("E[(1/draw(1))/2]", {}),
+        ("E[1/Sum((1 + coin(i))*2**i, (i, -oo, 0))]", {}),
+        ("E[f(draw(1))]", {"f(s)": "Integral(s/t, (t, 0, 1))"}),
         ("E[1/Sum((1 + coin(i))/2**i, (i, 1, oo))]", {}),
         ("E[1/Sum(indicator(draw(i) > 1/2)/2**i, (i, 1, oo))]", {}),
         ("E[Sum(indicator(i*draw(1) < 1), (i, 1, oo))]", {}),
@@ -213,6 +216,14 @@ def test_a_mean_that_may_be_infinite_at_the_point_earns_no_proof(mean, point):
 )
 def test_a_mean_that_is_bounded_at_the_point_is_finite(mean, point):
     assert replay(proof_of_anything(mean, point)).verdict == "conditional"
+
+
+@pytest.mark.parametrize("length", ["0", "1/2", "y"])
+def test_the_length_of_a_singleton_is_known_only_at_a_positive_whole_numeral(length):
+    assert replay(certificate("proof", "dim(singleton(2)) == 2")).verdict == "proved"
+    point = {"y": "1"} if length == "y" else {}
+    with pytest.raises(Rejected, match=UNKNOWN):
+        replay(certificate("proof", f"dim(singleton({length})) == {length}", "", point))
 
 
 def test_a_series_of_copies_may_have_an_infinite_mean():

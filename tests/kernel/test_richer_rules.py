@@ -50,6 +50,7 @@ PAIRWISE = "independent(X[i], X[j]) for i in 1..n for j in 1..n if i < j"
 NAMED = define("z", "X")  # a plain number that is chosen by looking at the outcome
 EARLY = "E[Sum(X[i], (i, 1, m))]"
 REACH, BUILT_IN = "Sum(E[X[i]], (i, 1, K))", "independent(coin(i) for i in -oo..oo)"
+COIN_SUM = "Sum(coin(i), (i, 1, n))"
 LEMMAS = [
     cited("sum", f"{A} >= 0", "a[t] >= 0 for t in 1..n"),
     cited("guarded", "f(0) >= 0", "f(s) >= 0 for all s if g(s) == 0"),
@@ -424,6 +425,16 @@ REFUSED = {
         d("E[draw(1)]", "E[X]"),
         [instance(BUILT_IN), product("E[X*draw(1)]", "E[X]", "E[draw(1)]")],
         OTHER,
+    ),
+    "product: a draw and an entry": (
+        d("E[draw(1)]", "E[X[1]]"),
+        [instance(BUILT_IN), product("E[X[1]*draw(1)]", "E[X[1]]", "E[draw(1)]")],
+        OTHER,
+    ),
+    "product: a coin and a sum that holds it": (
+        d("E[coin(n)]", f"E[{COIN_SUM}]"),
+        [instance(BUILT_IN), product(f"E[{COIN_SUM}*coin(n)]", f"E[{COIN_SUM}]", "E[coin(n)]")],
+        "same member",
     ),
     "product: a draw at a random index": (
         d("E[draw(K)]", "E[coin(1)]"),
